@@ -56,12 +56,11 @@ def _forest(rows: int, columns: int) -> dict[str, Any]:
 
 
 def _gaussian(covariance: str, warp: str, prior_sd: float = 1.0) -> Learner:
-    settings = {"covariance": covariance, "warp": warp, "prior_sd": prior_sd}
     return Learner(
         "single",
         "automl.learners.gaussian:GaussianProcess",
-        lambda rows, _: settings | {"max_iter": 45 if rows < 400 and warp != "none" else 30},
-        cost=30,
+        {"covariance": covariance, "warp": warp, "prior_sd": prior_sd},
+        cost=15,
         takes="own",
         sample_rows=12_000,
         most_inputs=100 if covariance == "product" else 1_000,

@@ -1,101 +1,148 @@
-"""Covariance functions and their gradients, as compiled loops over the lower triangle.
+"""Covariance functions and their derivatives, as compiled loops that hold one row of the matrix at a time.
 
 Points come as `u`, one row an input, already divided by the length scales. Both covariances are built from
 m(t) = (1 + s t) exp(-t), which is Matérn 1/2 at smoothness s = 0, Matérn 3/2 at s = 1, and their mixture between.
 
-radial:   m(|u - u'|), the usual distance over all inputs.
+radial:   m(|u - u'|), the usual distance over all inputs. It has no `shares`.
 product:  the product over the inputs of 1 - w + w m(|u - u'|). Multiplied out, it is a sum of one-input curves,
           two-input interactions and so on, and a small share w keeps an input out of the higher orders.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from automl.learners.compiling import kernel
 
 
+class Points(NamedTuple):
+    """exp(-|a - b|) is the smaller of exp(a) exp(-b) and its inverse, which spares the product an exponential."""
+
+    u: np.ndarray
+    up: np.ndarray
+    down: np.ndarray
+
+
+def points_at(u: np.ndarray) -> Points:
+    u = np.ascontiguousarray(u)
+    return Points(u, np.exp(u), np.exp(-u))
+
+
 @kernel
-def radial(u: np.ndarray, v: np.ndarray, smoothness: float, lower: bool, distance: np.ndarray, out: np.ndarray) -> None:
-    for i in range(u.shape[1]):
-        end = i + 1 if lower else v.shape[1]
-        r, row = distance[i], out[i]
-        for j in range(end):
-            r[j] = 0.0
-        for k in range(u.shape[0]):
-            here, others = u[k, i], v[k]
-            for j in range(end):
-                r[j] += (here - others[j]) ** 2
-        for j in range(end):
+def _decay(r: float) -> float:
+    """exp(-r) to 13 decimals, as a power of its series: unlike the library's, it can be vectorised.
+
+    Capped, since subnormal numbers slow the factorisation a hundredfold.
+    """
+    t, value = min(r, 60.0) / -128, 1.0
+    for order in (8.0, 7.0, 6.0, 5.0, 4.0, 3.0, 2.0, 1.0):
+        value = 1.0 + value * (t * (1.0 / order))
+    for _ in range(7):
+        value *= value
+    return value
+
+
+@kernel
+def _correlations(
+    points: Points, i: int, others: Points, smoothness: float, shares: np.ndarray, r: np.ndarray, row: np.ndarray
+) -> None:
+    """Of point i with as many of the `others` as `row` has room for. The radial leaves the distances in `r`."""
+    for j in range(len(row)):
+        r[j], row[j] = 0.0, 1.0
+    for k in range(len(points.u)):
+        here, theirs = points.u[k, i], others.u[k]
+        if len(shares):
+            share, rise, fall, ups, downs = shares[k], points.up[k, i], points.down[k, i], others.up[k], others.down[k]
+            for j in range(len(row)):
+                decay = min(rise * downs[j], fall * ups[j])
+                row[j] *= 1.0 - share + share * (1.0 + smoothness * abs(here - theirs[j])) * decay
+        else:
+            for j in range(len(row)):
+                r[j] += (here - theirs[j]) ** 2
+    if not len(shares):
+        for j in range(len(row)):
             r[j] = np.sqrt(r[j])
-        for j in range(end):
-            # Capped, since subnormal numbers slow the factorisation a hundredfold.
-            row[j] = (1.0 + smoothness * r[j]) * np.exp(-min(r[j], 60.0))
+            row[j] = (1.0 + smoothness * r[j]) * _decay(r[j])
 
 
 @kernel
-def radial_gradient(
-    u: np.ndarray, smoothness: float, distance: np.ndarray, weighted: np.ndarray, by_u: np.ndarray
-) -> float:
-    """Given `weighted` = dL/dK * K below the diagonal, add dL/du to `by_u` and return dL/ds."""
-    pull = np.empty(u.shape[1])
-    by_smoothness = 0.0
-    for i in range(u.shape[1]):
-        r, row = distance[i], weighted[i]
-        for j in range(i):
+def add_correlations(points: Points, smoothness: float, shares: np.ndarray, signal: float, matrix: np.ndarray) -> None:
+    """Add `signal` times the points' correlations to the lower triangle of `matrix`, and clear the upper."""
+    r, row = np.empty(len(matrix)), np.empty(len(matrix))
+    for i in range(len(matrix)):
+        _correlations(points, i, points, smoothness, shares, r, row[: i + 1])
+        entries = matrix[i]
+        for j in range(i + 1):
+            entries[j] += signal * row[j]
+        entries[i + 1 :] = 0.0
+
+
+@kernel
+def weighted_sums(
+    points: Points, known: Points, smoothness: float, shares: np.ndarray, alpha: np.ndarray, sums: np.ndarray
+) -> None:
+    """For each point, its correlations with the `known` ones times `alpha`."""
+    r, row = np.empty(len(alpha)), np.empty(len(alpha))
+    for i in range(len(sums)):
+        _correlations(points, i, known, smoothness, shares, r, row)
+        total = 0.0
+        for j in range(len(alpha)):
+            total += row[j] * alpha[j]
+        sums[i] = total
+
+
+@kernel
+def _take_row(slope: np.ndarray, i: int, inverse: np.ndarray, alpha: np.ndarray, pull: np.ndarray) -> float:
+    """Add row i of a symmetric D with an empty diagonal to `pull` = D alpha; return its part of trace(inverse D)."""
+    trace, total, own = 0.0, 0.0, alpha[i]
+    for j in range(i):
+        trace += slope[j] * inverse[j]
+        total += slope[j] * alpha[j]
+        pull[j] += slope[j] * own
+    pull[i] += total
+    return 2 * trace
+
+
+@kernel
+def derivatives(
+    points: Points, views: np.ndarray, smoothness: float, shares: np.ndarray, inverse: np.ndarray, alpha: np.ndarray,
+    traces: np.ndarray, pulls: np.ndarray,
+) -> None:  # fmt: skip
+    """Add trace(inverse D) to `traces` and D alpha to `pulls`, for each derivative D of the correlation matrix.
+
+    They are by the stretch of each view of each input, then by each share, then by the smoothness.
+    """
+    n_views, n_inputs, n_rows = views.shape
+    r, row, slope = np.empty(n_rows), np.empty(n_rows), np.empty(n_rows)
+    by_u, by_smoothness = np.empty(n_rows), np.empty(n_rows)
+    for i in range(n_rows):
+        _correlations(points, i, points, smoothness, shares, r, row[:i])
+        for j in range(i):  # For the radial, r becomes (d correlation / dr) / r. For the product, it was zero.
             decay = row[j] / (1.0 + smoothness * r[j])
-            by_smoothness += decay * r[j]
-            pull[j] = -decay * (smoothness + (1.0 - smoothness) / (r[j] + 1e-12))
-        for k in range(u.shape[0]):
-            here, others, theirs, total = u[k, i], u[k], by_u[k], 0.0
-            for j in range(i):
-                force = pull[j] * (here - others[j])
-                total += force
-                theirs[j] -= force
-            theirs[i] += total
-    return by_smoothness
-
-
-@kernel
-def product(u: np.ndarray, v: np.ndarray, smoothness: float, shares: np.ndarray, lower: bool, out: np.ndarray) -> None:
-    # exp(-|a - b|) is the smaller of exp(a) / exp(b) and its inverse, which leaves no exponential in the inner loop.
-    up, down = np.exp(v), np.exp(-v)
-    for i in range(u.shape[1]):
-        end = i + 1 if lower else v.shape[1]
-        row = out[i]
-        for j in range(end):
-            row[j] = 1.0
-        for k in range(u.shape[0]):
-            here, share, others, ups, downs = u[k, i], shares[k], v[k], up[k], down[k]
-            rise, fall = np.exp(here), np.exp(-here)
-            for j in range(end):
-                decay = min(rise * downs[j], fall * ups[j])
-                row[j] *= 1.0 - share + share * (1.0 + smoothness * abs(here - others[j])) * decay
-
-
-@kernel
-def product_gradient(
-    u: np.ndarray, smoothness: float, shares: np.ndarray, weighted: np.ndarray, by_u: np.ndarray, by_share: np.ndarray
-) -> float:
-    """As `radial_gradient`, also adding dL/dw to `by_share`."""
-    up, down = np.exp(u), np.exp(-u)
-    forces = np.empty(u.shape[1])
-    by_smoothness = 0.0
-    for i in range(u.shape[1]):
-        row = weighted[i]
-        for k in range(u.shape[0]):
-            here, share, others, ups, downs, theirs = u[k, i], shares[k], u[k], up[k], down[k], by_u[k]
-            rise, fall, total, shared, smooth = ups[i], downs[i], 0.0, 0.0, 0.0
-            for j in range(i):
-                gap = here - others[j]
-                decay = min(rise * downs[j], fall * ups[j])
-                matern = (1.0 + smoothness * abs(gap)) * decay
-                rest = row[j] / (1.0 - share + share * matern)
-                shared += rest * (matern - 1.0)
-                smooth += rest * decay * abs(gap)
-                forces[j] = -rest * share * decay * gap * (smoothness + (1.0 - smoothness) / (abs(gap) + 1e-12))
-            for j in range(i):
-                total += forces[j]
-                theirs[j] -= forces[j]
-            theirs[i] += total
-            by_share[k] += shared
-            by_smoothness += share * smooth
-    return by_smoothness
+            by_smoothness[j] = decay * r[j]
+            r[j] = -decay * (smoothness + (1.0 - smoothness) / (r[j] + 1e-12))
+        for k in range(n_inputs):
+            here, theirs = points.u[k, i], points.u[k]
+            if len(shares):
+                share, ups, downs = shares[k], points.up[k], points.down[k]
+                rise, fall = ups[i], downs[i]
+                for j in range(i):
+                    gap = here - theirs[j]
+                    decay = min(rise * downs[j], fall * ups[j])
+                    matern = (1.0 + smoothness * abs(gap)) * decay
+                    rest = row[j] / (1.0 - share + share * matern)
+                    slope[j] = rest * (matern - 1.0)
+                    by_smoothness[j] += rest * share * decay * abs(gap)
+                    by_u[j] = -rest * share * decay * (smoothness * gap + np.copysign(1.0 - smoothness, gap))
+                place = n_views * n_inputs + k
+                traces[place] += _take_row(slope, i, inverse[i], alpha, pulls[place])
+            else:
+                for j in range(i):
+                    by_u[j] = r[j] * (here - theirs[j])
+            for view in range(n_views):
+                seen, place = views[view, k], view * n_inputs + k
+                mine = seen[i]
+                for j in range(i):
+                    slope[j] = by_u[j] * (mine - seen[j])
+                traces[place] += _take_row(slope, i, inverse[i], alpha, pulls[place])
+        traces[-1] += _take_row(by_smoothness, i, inverse[i], alpha, pulls[-1])

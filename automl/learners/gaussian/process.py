@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from automl.halting import checkpoint
 from automl.learners import lapack
+from automl.learners.gaussian.covariance import points_at, weighted_sums
 from automl.learners.gaussian.likelihood import Block, Posterior, trend_inputs
 from automl.learners.gaussian.warping import InputScales, TargetScale
 from automl.validation.fitting import checked_weights
@@ -18,7 +19,7 @@ from splr.errors import InputError
 EXACT_ROWS = 2_000
 _CELL_ROWS, _EXPERT_ROWS = 500, 1_000
 _LOCAL_BLOCKS = 3
-_BATCH = 1_000
+_BATCH = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +72,7 @@ class GaussianProcess(RegressorMixin, BaseEstimator):
         covariance: str = "radial",
         warp: str = "none",
         prior_sd: float = 1.0,
-        max_iter: int = 45,
+        max_iter: int = 30,
         block_rows: int = 700,
         random_state: int | None = 0,
     ) -> None:
@@ -110,13 +111,15 @@ class GaussianProcess(RegressorMixin, BaseEstimator):
         if self.constant_ is not None:
             return np.full(len(X), self.constant_)
         views, hyper = self.input_scales_(X), self.hyper_
-        points, inputs, z = hyper.points(views), trend_inputs(views), np.empty(len(X))
+        points, inputs, z = hyper.positions(views), trend_inputs(views), np.empty(len(X))
         for cell, known, alpha, slopes in self.experts_:
             inside = np.flatnonzero(cell.holds(points))
             for batch in gen_batches(len(inside), _BATCH) if len(inside) else ():
                 checkpoint()
                 rows = inside[batch]
-                z[rows] = hyper.correlation(points.take(rows, axis=1), known)[0] @ alpha + slopes @ inputs[:, rows]
+                sums = np.empty(len(rows))
+                weighted_sums(points_at(points[:, rows]), known, hyper.smoothness, hyper.shares, alpha, sums)
+                z[rows] = sums + slopes @ inputs[:, rows]
         z = np.clip(self.centre_ + self.spread_ * z, *self.limits_)
         return self.target_scale_.mean(z, np.sqrt(hyper.noise) * self.spread_, hyper.power)
 
@@ -141,11 +144,11 @@ class GaussianProcess(RegressorMixin, BaseEstimator):
 
     def _solve(self, views: np.ndarray, z: np.ndarray, weight: np.ndarray) -> None:
         hyper, exact = self.hyper_, len(z) <= EXACT_ROWS
-        points, inputs = hyper.points(views), trend_inputs(views)
+        points, inputs = hyper.positions(views), trend_inputs(views)
         self.experts_ = []
         for cell in _cells(points, EXACT_ROWS if exact else _CELL_ROWS):
             checkpoint()
             rows = cell.rows if exact else cell.nearest(points, _EXPERT_ROWS)
-            known, linear = points.take(rows, axis=1), inputs[:, rows]
-            alpha = lapack.solve(hyper.factor(hyper.correlation(known)[0], linear.T @ linear, weight[rows]), z[rows])
+            known, linear = points_at(points[:, rows]), inputs[:, rows]
+            alpha = lapack.solve(hyper.factor(known, linear, weight[rows], np.empty((len(rows),) * 2)), z[rows])
             self.experts_.append((cell, known, hyper.signal * alpha, hyper.trend * linear @ alpha))

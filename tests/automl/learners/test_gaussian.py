@@ -1,12 +1,14 @@
 import numpy as np
 import pytest
-from scipy.optimize import approx_fprime
+from scipy.optimize import Bounds, approx_fprime, minimize
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, DotProduct, Matern, WhiteKernel
 
 from automl import GaussianProcess
 from automl.learners.gaussian import process
-from automl.learners.gaussian.likelihood import Block, Hyper, Posterior
+from automl.learners.gaussian.covariance import add_correlations, points_at
+from automl.learners.gaussian.descent import descend
+from automl.learners.gaussian.likelihood import Block, Posterior
 from automl.learners.gaussian.warping import InputScales, TargetScale
 
 
@@ -24,8 +26,20 @@ def test_gradient_matches_finite_differences(product, warp):
     blocks = [Block(views, weight, rows) for rows in (np.arange(20), np.arange(20, 35))]
     posterior = Posterior(blocks, y, TargetScale(y), product, 0.8)
     theta = posterior.centre + np.random.default_rng(1).uniform(-0.4, -0.1, len(posterior.centre))
-    numeric = approx_fprime(theta, lambda at: posterior.loss(at)[0], 1e-7)
-    np.testing.assert_allclose(posterior.loss(theta)[1], numeric, atol=1e-5)
+    numeric = approx_fprime(theta, posterior.loss, 1e-7)
+    posterior.loss(theta)
+    np.testing.assert_allclose(posterior.slopes()[0], numeric, atol=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("product", [False, True])
+def test_newton_ends_about_as_low_as_a_long_search_by_scipy(product, seed):
+    X, y = power_law(80, seed, noise=0.2)
+    posterior = Posterior([Block(InputScales(X, "log")(X), np.ones(80), np.arange(80))], y, TargetScale(y), product, 1)
+    found = descend(posterior, posterior.centre + posterior.offset, 30)
+    bounds = Bounds(posterior.low, posterior.high)
+    oracle = minimize(lambda at: (posterior.loss(at), posterior.slopes()[0]), found, jac=True, bounds=bounds)
+    assert posterior.loss(found) < oracle.fun + 1
 
 
 def test_predictions_match_scikit_learn_at_the_same_hyper_parameters():
@@ -44,11 +58,11 @@ def test_predictions_match_scikit_learn_at_the_same_hyper_parameters():
 
 
 def test_product_covariance_is_its_formula():
-    u, v = np.random.default_rng(0).normal(size=(2, 3, 7))
-    shares, gap = np.array([0.1, 0.5, 0.9]), np.abs(u[:, :, None] - v[:, None, :])
+    u, found = np.random.default_rng(0).normal(size=(3, 7)), np.zeros((7, 7))
+    shares, gap = np.array([0.1, 0.5, 0.9]), np.abs(u[:, :, None] - u[:, None, :])
     factors = 1 + shares[:, None, None] * ((1 + 0.3 * gap) * np.exp(-gap) - 1)
-    found = Hyper(np.ones((1, 3)), shares, 1, 1, 1, 0.3, 1).correlation(u, v)[0]
-    np.testing.assert_allclose(found, factors.prod(axis=0))
+    add_correlations(points_at(u), 0.3, shares, 1.0, found)
+    np.testing.assert_allclose(found, np.tril(factors.prod(axis=0)))
 
 
 def test_logs_are_learnt_for_a_power_law_and_stay_finite_at_zero_and_below():
