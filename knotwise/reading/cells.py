@@ -1,5 +1,6 @@
 """Cells on their way from a file to a table. They are Arrow strings, null where empty, so that millions stay cheap."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -66,12 +67,12 @@ class Body:
     weight: float = 0.0  # how much of a table this is, for choosing among sheets
 
 
-def each(work: Callable[[Any], Result], columns: Iterable, rows: int) -> list[Result]:
-    """`work` on each column; long ones in threads, since Arrow and NumPy release the interpreter."""
-    if rows < _LONG:
-        return [work(column) for column in columns]
-    with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as pool:
-        return list(pool.map(work, columns))
+def each(work: Callable[[Any], Result], parts: Iterable, size: int) -> list[Result]:
+    """`work` on each part; in threads if their size is worth it, since Arrow and NumPy release the interpreter."""
+    if size < _LONG:
+        return [work(part) for part in parts]
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+        return list(pool.map(work, parts))
 
 
 def columns_of(rows: Sequence[Sequence[str | None]]) -> list[pa.ChunkedArray]:
@@ -84,6 +85,18 @@ def bytes_of(chunk: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     _, offsets, data = chunk.buffers()
     starts = np.frombuffer(offsets, np.int32)[chunk.offset : chunk.offset + len(chunk) + 1]
     return np.frombuffer(data or b"", np.uint8), starts
+
+
+def translated(cells: pa.ChunkedArray, old: bytes, new: bytes) -> pa.ChunkedArray:
+    """With each ASCII character of `old` turned into its counterpart in `new`."""
+    chunks = []
+    for chunk in cells.chunks:
+        data, starts = bytes_of(chunk)
+        text = data[starts[0] : starts[-1]].tobytes().translate(bytes.maketrans(old, new))
+        filled = chunk.is_valid().buffers()[1] if chunk.null_count else None
+        offsets = pa.py_buffer(starts - starts[0])
+        chunks.append(pa.StringArray.from_buffers(len(chunk), offsets, pa.py_buffer(text), filled))
+    return pa.chunked_array(chunks, pa.string())
 
 
 def trimmed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -106,7 +119,7 @@ class Selection:
 
     def __init__(self, rows: np.ndarray) -> None:
         self._rows = rows
-        breaks = np.flatnonzero(np.diff(rows) != 1) + 1
+        breaks = np.flatnonzero(rows[1:] != rows[:-1] + 1) + 1
         self._runs = np.split(rows, breaks) if len(rows) and len(breaks) < _FEW_RUNS else None
 
     def of(self, cells: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -126,9 +139,30 @@ def spliced(columns: list[pa.ChunkedArray], rows: list[list[str]], places: np.nd
     in_order = Selection(order)
     no_bulk, no_extra = (pa.chunked_array([pa.nulls(count, pa.string())]) for count in (len(columns[0]), len(rows)))
     return [
-        in_order.of(pa.chunked_array((bulk or no_bulk).chunks + (few or no_extra).chunks, pa.string()))
+        in_order.of(
+            pa.chunked_array(
+                (no_bulk if bulk is None else bulk).chunks + (no_extra if few is None else few).chunks, pa.string()
+            )
+        )
         for bulk, few in zip_longest(columns, extra)
     ]
+
+
+def lines_of(text: str) -> pa.Array:
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return pc.split_pattern(pa.array([text]), "\n").values[: -1 if text.endswith("\n") else None]
+
+
+def columns_of_words(
+    lines: pa.Array, width: int, plain: np.ndarray, cells_in: Callable[[int, str], list[str]]
+) -> list[pa.ChunkedArray]:
+    """Lines split at spaces if they are `plain` and have a word for each column, and else by `cells_in(row, line)`."""
+    words = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
+    starts = np.asarray(words.offsets)
+    regular = plain & (np.diff(starts) == width)
+    firsts, others = starts[:-1][regular], np.flatnonzero(~regular)
+    bulk = each(lambda at: trimmed(pa.chunked_array([words.values.take(firsts + at)])), range(width), len(firsts))
+    return spliced(bulk, list(map(cells_in, others.tolist(), lines.take(others).to_pylist())), others)
 
 
 def mask(flags: pa.ChunkedArray | pa.Array) -> np.ndarray:

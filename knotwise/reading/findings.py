@@ -31,7 +31,7 @@ def review(table: pd.DataFrame, target: str | None = None) -> list[Finding]:
     """Columns that cannot be inputs, then those that give the target away, repeated rows and codes for missing."""
     unusable = [finding for finding in _unusable(table) if finding.column != target]
     usable = table.drop(columns=[finding.column for finding in unusable])
-    numbers = usable.select_dtypes("number")
+    numbers = {name: usable[name].to_numpy(float, na_value=np.nan) for name in usable.head(0).select_dtypes("number")}
     leaks = _leaks(numbers, target) if target is not None and target in numbers else []
     codes = [finding for name in numbers if (finding := _missing_code(name, numbers[name]))]
     return unusable + leaks + _repeated_rows(usable) + codes
@@ -46,11 +46,11 @@ def _unusable(table: pd.DataFrame) -> list[Finding]:
     if len(table) < 2:
         return []
     findings = []
-    for position, name in enumerate(table):
-        values = table[name].dropna()
+    for position, (name, column) in enumerate(table.items()):
+        values = column.dropna() if column.hasnans else column
         # A word that is either there or not, such as "cracked", still tells rows apart.
         is_flag = 0 < len(values) < len(table) and not pd.api.types.is_numeric_dtype(values)
-        if values.head(100).nunique() <= 1 and values.nunique() <= 1 and not is_flag:
+        if len(set(values.array[:10])) <= 1 and values.nunique() <= 1 and not is_flag:
             what = "has the same value in every filled row" if len(values) else "is blank in every row"
             findings.append(Finding("constant", name, f"'{name}' {what}."))
         elif re.fullmatch(r"column \d+", str(name)) and len(values) < len(table) / 2:
@@ -85,18 +85,19 @@ def _numbering(name: str, values: np.ndarray, table: pd.DataFrame, position: int
     return []
 
 
-def _leaks(numbers: pd.DataFrame, target: str) -> list[Finding]:
+def _leaks(numbers: dict[str, np.ndarray], target: str) -> list[Finding]:
     """Inputs that are the target in another unit or on another scale, such as its logarithm."""
-    if numbers.shape[1] < 3:  # a single input is the curve itself, however well it fits
+    if len(numbers) < 3:  # a single input is the curve itself, however well it fits
         return []
-    numbers = numbers.iloc[:: max(1, len(numbers) // _SAMPLE)].astype(float).replace([np.inf, -np.inf], np.nan)
+    step = max(1, len(numbers[target]) // _SAMPLE)
     findings = []
-    for name in numbers.columns.drop(target):
-        pair = numbers[[name, target]].dropna()
-        if len(pair) < 8 or pair.nunique().min() < 5:
+    for name, values in numbers.items():
+        pair = np.array([values[::step], numbers[target][::step]])
+        pair = pair[:, np.isfinite(pair).all(axis=0)]
+        if name == target or pair.shape[1] < 8 or min(len(np.unique(side)) for side in pair) < 5:
             continue
-        scales = [np.log(pair[column]) if pair[column].min() > 0 else pair[column] for column in pair]
-        r = max((x.corr(y) for x in (pair[name], scales[0]) for y in (pair[target], scales[1])), key=abs)
+        logs = [np.log(side) if side.min() > 0 else side for side in pair]
+        r = max(np.corrcoef([pair[0], logs[0], pair[1], logs[1]])[:2, 2:].flat, key=abs)
         if abs(r) >= _LEAK_CORRELATION:
             message = (
                 f"'{name}' all but equals '{target}' (correlation {r:.4f}). If it is worked out from the target, "
@@ -117,9 +118,8 @@ def _repeated_rows(table: pd.DataFrame) -> list[Finding]:
     return [Finding("repeated_rows", None, message, count)]
 
 
-def _missing_code(name: str, column: pd.Series) -> Finding | None:
+def _missing_code(name: str, values: np.ndarray) -> Finding | None:
     """A customary code that is the column's extreme and stands well apart from its other values."""
-    values = column.to_numpy(float, na_value=np.nan)
     values = values[np.isfinite(values)]
     if not len(values):
         return None

@@ -3,6 +3,8 @@
 import codecs
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from splr.errors import InputError
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "spaces": " ", "none": ""}
@@ -37,8 +39,8 @@ class ReadOptions:
         object.__setattr__(self, "keep_rows", tuple(self.keep_rows))
         self._check()
 
-    def wants(self, row: int) -> bool:
-        return row not in self.skip_rows and (self.last_row is None or row <= self.last_row)
+    def wants(self, rows: np.ndarray) -> np.ndarray:
+        return ~np.isin(rows, self.skip_rows) & (rows <= (np.inf if self.last_row is None else self.last_row))
 
     def _check(self) -> None:
         if self.separator and (len(self.separator) > 1 or not self.separator.isascii() or self.separator in '"\r\n'):

@@ -2,47 +2,44 @@
 
 import re
 from collections import Counter
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from knotwise.reading.cells import Grid, each, spliced, trimmed
+from knotwise.reading.cells import Grid, columns_of_words, lines_of
 from knotwise.reading.limits import check_shape
 from knotwise.reading.spellings import BLANK, CLOCK, DATE_OR_TIME, VALUE
 
 Span = tuple[int, int]
+_NOWHERE = (0, 0)
 # Only ASCII spaces part cells: a no-break space groups thousands.
 _WORD = re.compile(r'"[^"]*"(?!\S)|\S+', re.ASCII)
 _PHRASE = re.compile(r"\S+(?: \S+)*", re.ASCII)
 _NAME = re.compile(r'"[^"]*"|\S+(?: [(\[][^)\]]*[)\]])?', re.ASCII)
 _VALUE = re.compile(f"{VALUE}|{BLANK}", re.IGNORECASE)
 _STAMP = re.compile(rf"(?:{DATE_OR_TIME}) (?=\d+:){CLOCK}", re.IGNORECASE)
+_ONES = str.maketrans("023456789", "111111111")
 _SAMPLE_LINES = 300
 _PREAMBLE_LINES = 200
 
 
 def split_aligned(text: str) -> Grid:
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
-    lines = pc.split_pattern(pa.array([text]), "\n").values[: -1 if text.endswith("\n") else None]
+    lines = lines_of(text)
     width, spans, even = _measure(lines)
     check_shape(len(lines) - 1, width)
-
-    # Lines with one word for each column need no thought, and are nearly all of a long file.
-    words = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
-    starts = np.asarray(words.offsets)
-    regular = (np.diff(starts) == width) & even & ('"' not in text)
-    regular[:_PREAMBLE_LINES] = False
-    others = np.flatnonzero(~regular)
-    other_lines = lines.take(others).to_pylist()
-    placed = [_place(line.expandtabs(), width, spans) for line in other_lines]
     unplaced = np.zeros(len(lines), bool)
-    unplaced[others] = [cells is None for cells in placed]
-    rows = [cells or [" ".join(line.split())] for line, cells in zip(other_lines, placed, strict=True)]
-    firsts = starts[:-1][regular]
-    bulk = each(lambda at: trimmed(pa.chunked_array([words.values.take(firsts + at)])), range(width), len(firsts))
-    return Grid(spliced(bulk, rows, others), unplaced=unplaced)
+    place = lru_cache(maxsize=1 << 16)(partial(_place, width=width, spans=spans))
+
+    def placed_cells(row: int, line: str) -> list[str]:
+        line = line.expandtabs()
+        # Which digits a line has does not move its cells, save in 10^3, so most lines are like an earlier one.
+        fields = place(line if "^" in line else line.translate(_ONES))
+        unplaced[row] = fields is None
+        return [" ".join(line.split())] if fields is None else _cut(line, fields)
+
+    plain = (np.arange(len(lines)) >= _PREAMBLE_LINES) & even & ('"' not in text)
+    return Grid(columns_of_words(lines, width, plain, placed_cells), unplaced=unplaced)
 
 
 def _measure(lines: pa.Array) -> tuple[int, list[Span], bool]:
@@ -123,41 +120,41 @@ def _nearest(spans: list[Span], word: Span) -> int:
     return overlaps.index(max(overlaps))
 
 
-def _place(line: str, width: int, spans: list[Span]) -> list[str] | None:
-    """A line's cells, or None if they cannot be matched to the columns."""
+def _place(line: str, width: int, spans: list[Span]) -> list[Span] | None:
+    """Where a line's cells are, or None if they cannot be matched to the columns."""
     if not line.strip():
-        return [""]
+        return [_NOWHERE]
     words = [word.span() for word in _WORD.finditer(line)]
     values = [_is_value(word) for word in _cut(line, words)]
     if line.lstrip().startswith(("#", "%")) and not values[0]:
         # Either a remark or a header that was commented out, unless "#" is itself the name of a column.
         names = None if any(values) else _place(re.sub(r"[#%]", " ", line, count=1), width, spans)
-        if any(values) or (names and all(names)) or len(words) != width:
-            return names or [line]
+        if any(values) or (names and _NOWHERE not in names) or len(words) != width:
+            return names or [(0, len(line))]
     if not any(values):
         for found in (_fields(line), words, [name.span() for name in _NAME.finditer(line)]):
             if len(found) == width and (not spans or "  " not in line.strip() or _roughly_in_place(found, spans)):
-                return _cut(line, found)
+                return found
     if spans:
         return _place_by_position(line, spans)
     if len(words) == width - 1 and not any(values) and re.fullmatch(r'\s.*|(?:\s*"[^"]*")+\s*', line):
-        return ["", *_cut(line, words)]  # R writes no name over its row labels
-    return next((_cut(line, found) for found in (words, _fields(line)) if len(found) == width), None)
+        return [_NOWHERE, *words]  # R writes no name over its row labels
+    return next((found for found in (words, _fields(line)) if len(found) == width), None)
 
 
-def _place_by_position(line: str, spans: list[Span]) -> list[str] | None:
+def _place_by_position(line: str, spans: list[Span]) -> list[Span] | None:
     fields = _fields(line)
     texts, columns = _cut(line, fields), [_nearest(spans, field) for field in fields]
     if len(fields) == len(spans) and ("  " in line.strip() or all(map(_is_value, texts[1:]))) and texts[0][-1] != ":":
-        return texts
+        return fields
     is_prose = "  " not in line.strip() and not _is_value(texts[0])
     if is_prose and (len(set(columns)) < len(columns) or ":" in line):
-        return [line]
-    cells = [""] * len(spans)
-    for text, column in zip(texts, columns, strict=True):
-        if _is_value(cells[column]):
+        return [(0, len(line))]
+    cells = [_NOWHERE] * len(spans)
+    for (start, end), column in zip(fields, columns, strict=True):
+        if _is_value(line[slice(*cells[column])]):
             return None
-        cells[column] = f"{cells[column]} {text}".strip()
+        cells[column] = (start if cells[column] == _NOWHERE else cells[column][0], end)
     return cells
 
 

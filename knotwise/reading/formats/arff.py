@@ -3,8 +3,9 @@
 import re
 
 import numpy as np
+import pyarrow.compute as pc
 
-from knotwise.reading.cells import Body, Column, columns_of
+from knotwise.reading.cells import Body, Column, columns_of_words, lines_of, matches
 from knotwise.reading.limits import check_shape
 from knotwise.reading.options import ReadOptions
 from splr.errors import InputError
@@ -19,28 +20,30 @@ def is_arff(sample: str) -> bool:
 
 
 def read_arff(text: str, options: ReadOptions) -> Body:
-    lines = enumerate((line.strip() for line in re.split(r"\r\n?|\n", text)), 1)
-    attributes: list[tuple[str, str]] = []
-    for _, line in lines:
-        if line.lower().startswith("@data"):
-            break
-        if attribute := _ATTRIBUTE.match(line):
-            attributes.append((_unquoted(attribute[1]), attribute[2]))
-    check_shape(text.count("\n"), len(attributes))
+    lines = pc.utf8_trim_whitespace(lines_of(text))
+    starts = np.flatnonzero(matches(lines, "@data.*"))
+    start = starts[0] if len(starts) else len(lines)
+    declarations = filter(None, map(_ATTRIBUTE.match, lines[:start].to_pylist()))
+    attributes = [(_unquoted(found[1]), found[2]) for found in declarations]
+    check_shape(len(lines), len(attributes))
     # A sparse row leaves out zeros, and for a category its first level.
     defaults = [(_tokens(kind) or [""])[0] if kind.startswith("{") else "0" for _, kind in attributes]
-    rows = {
-        number: _values(line, defaults, number)
-        for number, line in lines
-        if line and not line.startswith("%") and options.wants(number)
-    }
-    if not rows:
+    rows = 1 + np.flatnonzero(~matches(lines, "|%.*"))
+    rows = rows[(rows > start + 1) & options.wants(rows)]
+    if not len(rows):
         raise InputError("The ARFF file has no rows after @data, so it may be cut off.")
+    lines = lines.take(rows - 1)
+    cells = columns_of_words(
+        pc.replace_substring(lines, ",", " "),
+        len(attributes),
+        matches(lines, r"""[^'"{}%]*"""),
+        lambda at, _: _values(lines[at].as_py(), defaults, rows[at]),
+    )
     columns = [
-        Column(name, cells, stored=np.ones(len(rows), bool), declared=_type(kind))
-        for (name, kind), cells in zip(attributes, columns_of(list(rows.values())), strict=True)
+        Column(name, pc.if_else(pc.equal(column, "?"), None, column), "", np.ones(len(rows), bool), _type(kind))
+        for (name, kind), column in zip(attributes, cells, strict=True)
     ]
-    return Body(columns, np.fromiter(rows, int))
+    return Body(columns, rows)
 
 
 def _type(declaration: str) -> str | None:
@@ -54,7 +57,7 @@ def _unquoted(token: str) -> str:
 
 
 def _tokens(line: str) -> list[str]:
-    return ["" if token == "?" else _unquoted(token) for token in _TOKEN.findall(line) if token[0] != "%"]
+    return [_unquoted(token) for token in _TOKEN.findall(line) if token[0] != "%"]
 
 
 def _values(line: str, defaults: list[str], number: int) -> list[str]:

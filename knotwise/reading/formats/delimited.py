@@ -5,7 +5,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -16,22 +16,27 @@ from knotwise.reading.limits import check_shape
 from splr.errors import InputError
 
 _NEVER_IN_TEXT = "\x1f"
-_GLANCE = 20_000
+_SAMPLE = 200_000
 _END = "\x1e"
 _BLOCK = 1 << 22
+_LINE_END = re.compile(rb"\r\n?|\n")
 
 
-def split_delimited(text: str, separator: str, sample_size: int, utf8: bytes | None) -> Grid:
+def start_of(utf8: pa.Buffer) -> str:
+    """Enough of a text to show its format."""
+    return str(utf8[:_SAMPLE], "utf-8", "ignore")
+
+
+def split_delimited(utf8: pa.Buffer, separator: str) -> Grid:
     separator = separator or _NEVER_IN_TEXT
-    sample = text[:sample_size]
-    widths = Counter(map(len, filter(None, _parse(sample, separator))))
-    width = widths.most_common(1)[0][0] if widths else 1
-    check_shape(1, max(widths, default=1))
+    sample = start_of(utf8)
     # Arrow cannot skip the space before an opening quote.
-    if len(text) > sample_size and f'{separator} "' not in sample:
-        return _split_long(text, utf8 or text.encode(), separator, width)
-    rows = _parse_whole(text, separator, first_row=1)
-    return Grid(columns_of(rows), fields=np.array([len(row) for row in rows]))
+    if len(utf8) <= _SAMPLE or f'{separator} "' in sample:
+        rows = _parse_whole(str(utf8, "utf-8"), separator, first_row=1)
+        return Grid(columns_of(rows), fields=np.array([len(row) for row in rows]))
+    widths = Counter(map(len, filter(None, _parse(sample, separator)))) or Counter([1])
+    check_shape(1, max(widths))
+    return _split_long(utf8, separator, width=widths.most_common(1)[0][0])
 
 
 def _parse(text: str, separator: str) -> list[list[str]]:
@@ -62,53 +67,54 @@ def _open_quote(row: int | None) -> InputError:
     )
 
 
-def _may_quote_line_ends(text: str, separator: str) -> bool:
-    """Allowing for that costs Arrow a pass on one thread, which a file with only its names quoted is spared."""
-    end = text.rfind('"') + 1
-    whole_cell = rf'(?<![^{re.escape(separator)}\r\n])(?:"[^"\r\n]*")+'
-    return end > _GLANCE or '"' in re.sub(whole_cell, "", text[:end])
+def _split_long(utf8: pa.Buffer, separator: str, width: int) -> Grid:
+    """In pieces that end with a line, side by side. If one ends inside a quotation, the text is taken whole."""
+    line_ends = (_LINE_END.search(memoryview(utf8), start) for start in range(_BLOCK, len(utf8), _BLOCK))
+    cuts = sorted({0, len(utf8), *(line_end.end() for line_end in line_ends if line_end)})
+    pieces = None
+    with contextlib.suppress(InputError):
+        pieces = each(lambda cut: _split_piece(utf8[slice(*cut)], separator, width), pairwise(cuts), len(utf8))
+    tables, total = [], 0
+    irregular: dict[int, list[str]] = {}
+    for table, others in pieces or [_split_piece(utf8, separator, width)]:
+        tables.append(table)
+        irregular |= {total + place: row for place, row in others.items()}
+        total += len(table) + len(others)
+    rows, places = list(irregular.values()), np.fromiter(irregular, np.intp)
+    fields = np.full(total, width, np.int32)
+    fields[places] = [len(row) for row in rows]
+    return Grid(spliced(pa.concat_tables(tables).columns, rows, places), fields=fields)
 
 
-def _by_arrow(utf8: bytes, separator: str, width: int, multiline: bool, set_aside: Callable | None) -> pa.Table:
+def _split_piece(utf8: pa.Buffer, separator: str, width: int) -> tuple[pa.Table, dict[int, list[str]]]:
+    """The lines that have `width` cells, and the others by their places."""
     names = [str(position) for position in range(width)]
-    return pyarrow.csv.read_csv(
-        pa.BufferReader(utf8),
-        # Only a single thread numbers the rows that it sets aside.
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=set_aside is None, block_size=_BLOCK),
-        pyarrow.csv.ParseOptions(
-            delimiter=separator,
-            newlines_in_values=multiline,
-            ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
-        ),
-        pyarrow.csv.ConvertOptions(
-            check_utf8=False, column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
-        ),
-    )
-
-
-def _split_long(text: str, utf8: bytes, separator: str, width: int) -> Grid:
-    irregular: dict[int, str] = {}
+    lines: dict[int, str] = {}
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-        irregular[row.number - 1] = row.text
+        lines[row.number] = row.text
         return "skip"
 
-    table, multiline = None, _may_quote_line_ends(text, separator)
-    # Titles and notes show at the ends of a file. Without them, all threads may try it first.
-    ends = text[:_GLANCE].splitlines()[:-1] + text[-_GLANCE:].splitlines()[1:]
-    if len({line.count(separator) for line in ends if line}) == 1:
-        with contextlib.suppress(pa.ArrowInvalid):
-            table = _by_arrow(utf8, separator, width, multiline, None)
     try:
-        table = table or _by_arrow(utf8, separator, width, multiline, set_aside)
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(utf8),
+            # Arrow's own threads would not number the rows that they set aside.
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2 * _BLOCK),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
+            ),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False,
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
+            ),
+        )
     except pa.ArrowInvalid:
         raise _open_quote(None) from None
-    last = table.columns[-1][-1].as_py() if len(table) else None
-    if last and text.endswith(f'{separator}"{last}'):
-        raise _open_quote(len(table) + len(irregular))
-    rows = [_parse_whole(line, separator, row + 1)[0] for row, line in irregular.items()]
-    places = np.fromiter(irregular, int)
-    fields = np.full(len(table) + len(rows), width)
-    fields[places] = [len(row) for row in rows]
-    return Grid(spliced(each(trimmed, table.columns, len(table)), rows, places), fields=fields)
+    last = (table.columns[-1][-1].as_py() if len(table) else None) or ""
+    unclosed = ((separator if width > 1 else "\n") + '"' + last.replace('"', '""')).encode()
+    if last and utf8[-len(unclosed) :].to_pybytes() == unclosed:
+        raise _open_quote(len(table) + len(lines))
+    others = {number - 1: _parse_whole(line, separator, number)[0] for number, line in lines.items()}
+    return pa.table([trimmed(column) for column in table.columns], names), others

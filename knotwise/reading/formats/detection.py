@@ -7,6 +7,7 @@ from statistics import median_high
 from typing import BinaryIO
 
 import numpy as np
+import pyarrow as pa
 
 from knotwise.reading.limits import MAX_BYTES, check_bytes, check_shape
 from splr.errors import InputError
@@ -28,21 +29,24 @@ _START = 1 << 20
 _BLOCK = 1 << 18  # small enough to be counted while it is still in the processor's cache
 
 
-def load(source: str | Path | bytes) -> tuple[bytes, str]:
+def load(source: str | Path | bytes) -> tuple[pa.Buffer, str]:
     """A file's bytes and its format: "workbook", "parquet" or "text". It is measured before it is held in memory."""
     if not isinstance(source, bytes) and Path(source).is_dir():
         raise InputError("This is a folder. Choose a file in it.")
     try:
         with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file:
             stream = file if file.seekable() else io.BytesIO(file.read(MAX_BYTES + 1))  # a pipe
-            check_bytes(stream.seek(0, io.SEEK_END))
+            check_bytes(size := stream.seek(0, io.SEEK_END))
             stream.seek(0)
             start = stream.read(_START)
             kind = _format_of(start)
             if kind == "text" and len(start) == _START:
                 _check_extent(stream, start)
             stream.seek(0)
-            return stream.read(), kind
+            if isinstance(source, bytes):
+                return pa.py_buffer(source), kind
+            data = pa.allocate_buffer(size)  # Arrow's memory comes in large pages, which fill several times faster
+            return data[: stream.readinto(data)], kind
     except OSError as error:
         raise InputError(f"The file cannot be opened: {error.strerror}.") from None
 

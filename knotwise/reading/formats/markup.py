@@ -1,4 +1,4 @@
-"""Looks inside a zipped workbook for what the cell reader does not tell: its true size, and how cells are shown."""
+"""Looks inside a workbook for what the cell reader does not tell: its true size, and how cells are shown."""
 
 import io
 import posixpath
@@ -8,6 +8,8 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from xml.etree import ElementTree
+
+import xlrd
 
 from knotwise.reading.limits import check_sheet, check_unpacked
 from splr.errors import InputError
@@ -33,6 +35,29 @@ def damaged() -> InputError:
     return InputError("The workbook is cut off or damaged, or is another kind of document. Save or download it again.")
 
 
+def xls_markup(data: bytes) -> dict[str, Markup]:
+    """The percentages in each sheet of an xls file."""
+    try:
+        book = xlrd.open_workbook(
+            file_contents=data, formatting_info=True, on_demand=True, ragged_rows=True, logfile=io.StringIO()
+        )
+        codes = {key: form.format_str or "" for key, form in book.format_map.items()}
+        styles = {at for at, style in enumerate(book.xf_list) if _shows_percentage(codes.get(style.format_key, ""))}
+        return {sheet.name: Markup(_xls_cells(sheet, styles)) for sheet in (book if styles else ())}
+    except Exception:  # xlrd meets damage with whatever error comes first
+        raise damaged() from None
+
+
+def _xls_cells(sheet: xlrd.sheet.Sheet, styles: set[int]) -> list[Position]:
+    cells = ((row, column) for row in range(sheet.nrows) for column in range(sheet.row_len(row)))
+    return [cell for cell in cells if sheet.cell_xf_index(*cell) in styles]
+
+
+def _shows_percentage(number_format: str) -> bool:
+    """A quoted or escaped % is only a label, and does not scale the number."""
+    return "%" in re.sub(r'"[^"]*"|[\\_].', "", number_format)
+
+
 class Package:
     """An xlsx or ods file, checked against the limits: the cell reader allocates a sheet's whole rectangle."""
 
@@ -42,14 +67,11 @@ class Package:
             self.kind = self._kind()
             check_unpacked(sum(part.file_size for part in self._zip.infolist()))
             self.encrypted = self._is_encrypted()
-            self._markup = {} if self.encrypted else self._ods() if self.kind == "ods" else self._xlsx()
+            self.markups = {} if self.encrypted else self._ods() if self.kind == "ods" else self._xlsx()
         except InputError:
             raise
         except (zipfile.BadZipFile, zlib.error, ElementTree.ParseError, EOFError, KeyError, ValueError, RuntimeError):
             raise damaged() from None
-
-    def markup(self, sheet: str) -> Markup:
-        return self._markup.get(sheet, Markup())
 
     def _kind(self) -> str:
         names = self._zip.namelist()
@@ -87,11 +109,10 @@ class Package:
         if "xl/styles.xml" not in self._zip.namelist():
             return []
         styles = self._tree("xl/styles.xml")
-        # A quoted or escaped % is only a label, and does not scale the number.
         formats = _BUILT_IN_PERCENTAGES | {
             custom.get("numFmtId")
             for custom in styles.iterfind("{*}numFmts/{*}numFmt")
-            if "%" in re.sub(r'"[^"]*"|[\\_].', "", custom.get("formatCode", ""))
+            if _shows_percentage(custom.get("formatCode", ""))
         }
         return [at for at, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf")) if style.get("numFmtId") in formats]
 

@@ -10,7 +10,7 @@ from knotwise.reading.options import ReadOptions
 from splr.errors import InputError
 
 
-def read_parquet(data: bytes, options: ReadOptions) -> Body:
+def read_parquet(data: pa.Buffer, options: ReadOptions) -> Body:
     try:
         file = pyarrow.parquet.ParquetFile(pa.BufferReader(data))
         check_shape(file.metadata.num_rows, file.metadata.num_columns)
@@ -20,7 +20,8 @@ def read_parquet(data: bytes, options: ReadOptions) -> Body:
         table = file.read()
     except (pa.ArrowException, OSError):
         raise InputError("The Parquet file is cut off, damaged or encrypted. Save or download it again.") from None
-    rows = np.setdiff1d(np.arange(1, len(table) + 1)[: options.last_row], options.skip_rows, assume_unique=True)
+    rows = np.arange(1, len(table) + 1)
+    rows = rows[options.wants(rows)]
     if not len(rows):
         raise InputError("The Parquet file has no rows.")
     wanted = Selection(rows - 1)

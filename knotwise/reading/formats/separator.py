@@ -51,7 +51,7 @@ def _score(rows: list[list[str]], separator: str) -> float:
         return 1e-3 * fitting / len(rows) * (1 if separator.strip(" ") else 0.6)
     if separator == "\t" and _is_padded(rows, with_values):
         return 0.0
-    glued = sum(any(map(_is_glued, row[:_FIELDS])) for row in with_values)
+    glued = sum(any(map(_is_glued, row[:_FIELDS])) for row in with_values if _GLUE.search("".join(row)))
     headed = any(len(row) == width and _is_header(row) for row in rows)
     return ((fitting + len(with_values)) / 2 - 0.8 * glued) / len(rows) * (1.5 if headed else 1.0)
 

@@ -1,44 +1,46 @@
 """Text files: decodes them and hands them to the splitter that fits."""
 
+import codecs
 import re
 
 import charset_normalizer
+import pyarrow as pa
 
 from knotwise.reading.cells import Body, Grid, matches, spread
 from knotwise.reading.formats.aligned import split_aligned
 from knotwise.reading.formats.arff import is_arff, read_arff
-from knotwise.reading.formats.delimited import split_delimited
+from knotwise.reading.formats.delimited import split_delimited, start_of
 from knotwise.reading.formats.separator import find_separator
 from knotwise.reading.layout.table import find_table
 from knotwise.reading.options import SEPARATORS, ReadOptions
 from knotwise.reading.spellings import VALUE
 from splr.errors import InputError
 
-SAMPLE_CHARACTERS = 200_000
+_BLOCK = 1 << 16
 _SEPARATOR_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;\t ]*(?=[\r\n])', re.IGNORECASE)
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
 
 
-def read_text(data: bytes, options: ReadOptions) -> Body:
-    text, encoding = _decode(data, options.encoding)
-    sample = text[:SAMPLE_CHARACTERS]
+def read_text(data: pa.Buffer, options: ReadOptions) -> Body:
+    utf8, encoding = _as_utf8(data, options.encoding)
+    utf8 = utf8[3:] if utf8[:3].to_pybytes() == codecs.BOM_UTF8 else utf8
+    sample = start_of(utf8)
     if not sample.strip():
         raise InputError("The file is empty.")
     if len(_CONTROL.findall(sample)) > max(2, len(sample) / 5):
         raise _not_text()
     if is_arff(sample):
-        body = read_arff(text, options)
+        body = read_arff(str(utf8, "utf-8"), options)
         body.layout = {"format": "ARFF", "encoding": encoding}
         return body
 
-    utf8 = data if encoding == "utf-8" else None  # saves encoding a long text again for Arrow
     declared = _SEPARATOR_LINE.match(sample)
     if declared:
-        text, utf8 = text[declared.end() :], None
+        utf8 = utf8[len(declared[0].encode()) :]
     separator = options.separator
     if separator is None:
-        separator = declared[1] if declared else find_separator(text[:SAMPLE_CHARACTERS])
-    grid = _split(text, separator, utf8)
+        separator = declared[1] if declared else find_separator(sample)
+    grid = _split(utf8, separator)
     if options.separator is None:
         grid, separator = unpacked(grid) or (grid, separator)
     body = find_table(grid, options)
@@ -53,32 +55,39 @@ def unpacked(grid: Grid) -> tuple[Grid, str] | None:
     filled = [column for column in grid.columns if column.null_count < len(column)]
     if len(filled) != 1 or matches(spread(filled[0]), VALUE).any():
         return None
-    text = "".join(f"{line or ''}\n" for line in filled[0].to_pylist())
-    separator = find_separator(text[:SAMPLE_CHARACTERS])
-    return (_split(text, separator), separator) if separator.strip(" ") else None
+    utf8 = pa.py_buffer("".join(f"{line or ''}\n" for line in filled[0].to_pylist()).encode())
+    separator = find_separator(start_of(utf8))
+    return (_split(utf8, separator), separator) if separator.strip(" ") else None
 
 
 def separator_name(separator: str) -> str:
     return next((name for name, character in SEPARATORS.items() if character == separator), separator)
 
 
-def _split(text: str, separator: str, utf8: bytes | None = None) -> Grid:
-    grid = split_aligned(text) if separator == " " else split_delimited(text, separator, SAMPLE_CHARACTERS, utf8)
-    grid.ends_abruptly = not text.endswith(("\n", "\r"))
+def _split(utf8: pa.Buffer, separator: str) -> Grid:
+    grid = split_aligned(str(utf8, "utf-8")) if separator == " " else split_delimited(utf8, separator)
+    grid.ends_abruptly = utf8[-1:].to_pybytes() not in (b"\n", b"\r")
     return grid
 
 
-def _decode(data: bytes, encoding: str | None) -> tuple[str, str]:
-    if encoding is not None:
-        try:
-            return data.decode(encoding).removeprefix("\ufeff"), encoding
-        except (UnicodeError, LookupError):
-            raise InputError(f"The file is not {encoding} text. Choose another encoding, or none.") from None
-    matches = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"])
-    best = min(matches, key=lambda match: match.encoding != "utf_8", default=None)  # No text is valid UTF-8 by chance.
-    if best is None:
-        raise _not_text()
-    return str(best), best.encoding.replace("_", "-")
+def _as_utf8(data: pa.Buffer, encoding: str | None) -> tuple[pa.Buffer, str]:
+    if encoding is None:
+        # Later blocks of plain ASCII say nothing of the encoding, and copying them costs as much as splitting them.
+        blocks = (data[start : start + _BLOCK].to_pybytes() for start in range(0, len(data), _BLOCK))
+        telling = next(blocks) + b"".join(block for block in blocks if not block.isascii())
+        # With no chunk to judge as prose, which a table is not, the first of these encodings that is valid wins.
+        match = charset_normalizer.from_bytes(
+            telling, steps=1, chunk_size=0, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False
+        ).best()
+        if match is None:
+            raise _not_text()
+        encoding = match.encoding.replace("_", "-")
+        if encoding == "utf-8":
+            return data, encoding
+    try:
+        return pa.py_buffer(str(data, encoding).encode()), encoding
+    except (UnicodeError, LookupError):
+        raise InputError(f"The file is not {encoding} text. Choose another encoding, or none.") from None
 
 
 def _not_text() -> InputError:

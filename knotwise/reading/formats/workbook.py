@@ -5,10 +5,11 @@ import io
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 import python_calamine as calamine
 
 from knotwise.reading.cells import Body, Grid, columns_of
-from knotwise.reading.formats.markup import Markup, Package, damaged
+from knotwise.reading.formats.markup import Markup, Package, damaged, xls_markup
 from knotwise.reading.formats.text import separator_name, unpacked
 from knotwise.reading.layout.table import find_table
 from knotwise.reading.limits import check_sheet
@@ -19,13 +20,15 @@ _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
 _PASSWORD = "The workbook is password-protected. Save a copy without the password."
 
 
-def read_workbook(data: bytes, options: ReadOptions) -> Body:
+def read_workbook(file: pa.Buffer, options: ReadOptions) -> Body:
+    data = file.to_pybytes()
     package = Package(data) if data.startswith(b"PK") else None
     if package.encrypted if package else _ENCRYPTED in data:
         raise InputError(_PASSWORD)
     try:
         with calamine.CalamineWorkbook.from_filelike(io.BytesIO(data)) as workbook:
-            return _read(workbook, package, options)
+            kind, markups = (package.kind, package.markups) if package else ("xls", xls_markup(data))
+            return _read(workbook, kind, markups, options)
     except calamine.PasswordError:
         raise InputError(_PASSWORD) from None
     except BaseException as error:
@@ -35,8 +38,7 @@ def read_workbook(data: bytes, options: ReadOptions) -> Body:
         raise
 
 
-def _read(workbook: calamine.CalamineWorkbook, package: Package | None, options: ReadOptions) -> Body:
-    kind = package.kind if package else "xls"
+def _read(workbook: calamine.CalamineWorkbook, kind: str, markups: dict[str, Markup], options: ReadOptions) -> Body:
     listed = [sheet for sheet in workbook.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]
     hidden = {sheet.name for sheet in listed if sheet.visible != calamine.SheetVisibleEnum.Visible}
     names = [sheet.name for sheet in listed]
@@ -46,7 +48,7 @@ def _read(workbook: calamine.CalamineWorkbook, package: Package | None, options:
         raise InputError("The workbook is empty.")
 
     def table_in(name: str, options: ReadOptions) -> Body:
-        sheet, markup = sheets[name], package.markup(name) if package else Markup()
+        sheet, markup = sheets[name], markups.get(name, Markup())
         grid = _grid(sheet, markup if kind == "ods" else replace(markup, merged=sheet.merged_cell_ranges or []))
         grid, separator = unpacked(grid) or (grid, "")
         body = find_table(grid, options)

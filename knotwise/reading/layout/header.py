@@ -150,8 +150,9 @@ def _holds_units(page: Page, row: int, names: int) -> bool:
     unnamed = sum(page.kinds[names, column] == EMPTY for column in given if not looks_like_unit(cells[column]))
     if any(page.kinds[row, column] == FIGURE for column in given) or unnamed > 1:
         return False
-    if not given:
-        return any(cells) and page.filled[row] > 1 and all(len(cell) <= 1 and cell != "?" for cell in cells)
+    if not given:  # A 1 beside real units means none, but with none beside it, it is a value.
+        marks_only = all(len(cell) <= 1 and cell not in ("?", "1") for cell in cells)
+        return any(cells) and page.filled[row] > 1 and marks_only
     symbols = set(units) <= _SYMBOLS and "-" not in cells
     return 5 * len(units) >= 2 * len(given) and not symbols and page.misplaced[row] > 0
 

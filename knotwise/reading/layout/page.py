@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from knotwise.reading.cells import Grid, Selection, bytes_of, distinct, each, mask, matches
+from knotwise.reading.cells import Grid, Selection, bytes_of, each, mask
+from knotwise.reading.shapes import Shapes, shapes_of
 from knotwise.reading.spellings import BLANK, QUALIFIED, QUANTITY, VALUE
 
 EMPTY, MARK, FIGURE, WORD = range(4)
@@ -16,27 +17,28 @@ _LABEL_SAMPLE = 2000
 def kinds_of(grid: Grid) -> np.ndarray:
     """Rows by columns of EMPTY, MARK, FIGURE and WORD."""
     kinds = np.empty((len(grid.columns), len(grid)), np.uint8)
-    each(lambda at: np.copyto(kinds[at], _column_kinds(grid.columns[at])), range(len(kinds)), len(grid))
+
+    def unsure_cells(at: int) -> tuple[np.ndarray, pa.ChunkedArray]:
+        np.concatenate([_obvious_kinds(chunk) for chunk in grid.columns[at].chunks], out=kinds[at])
+        rows = np.flatnonzero(kinds[at] == WORD)
+        return rows, Selection(rows).of(grid.columns[at])
+
+    places, cells = zip(*each(unsure_cells, range(len(kinds)), len(grid)), strict=True)
+    for column, rows, shapes in zip(kinds, places, shapes_of(cells), strict=True):
+        column[rows] = _kinds_by_pattern(shapes, int(np.count_nonzero(column)) - len(rows))
     return kinds.T
 
 
-def _column_kinds(cells: pa.ChunkedArray) -> np.ndarray:
-    kinds = np.concatenate([_obvious_kinds(chunk) for chunk in cells.chunks if len(chunk)])
-    unsure = np.flatnonzero(kinds == WORD)
-    if not len(unsure):
-        return kinds
-    texts, codes = distinct(Selection(unsure).of(cells))
-    found = np.where(matches(texts, BLANK), MARK, np.where(matches(texts, VALUE), FIGURE, WORD)).astype(np.uint8)
-    counts = np.bincount(codes)
-    words = found == WORD
-    figures = np.count_nonzero(kinds == FIGURE) + counts[found == FIGURE].sum()
+def _kinds_by_pattern(cells: Shapes, other_figures: int) -> np.ndarray:
+    kinds = np.where(cells.match(BLANK), MARK, np.where(cells.match(VALUE), FIGURE, WORD))
+    words = kinds == WORD
+    figures = other_figures + np.count_nonzero(kinds == FIGURE)
     # "28 days" is a value among its like, and a name above bare numbers.
-    quantities = words & matches(texts, QUANTITY)
-    if counts[quantities].sum() > max(figures, counts[words].sum() // 2 - 1):
-        found[quantities] = FIGURE
-    elif figures > counts[words].sum():
-        found[words & matches(texts, QUALIFIED) & ~matches(texts, r".*[a-z].*")] = FIGURE
-    kinds[unsure] = found[codes]
+    quantities = words & cells.match(QUANTITY)
+    if quantities.sum() > max(figures, words.sum() // 2 - 1):
+        kinds[quantities] = FIGURE
+    elif figures > words.sum():
+        kinds[words & cells.match(QUALIFIED) & ~cells.match(r".*[a-z].*")] = FIGURE
     return kinds
 
 
@@ -96,10 +98,10 @@ class Page:
 
 
 def _per_row(columns: np.ndarray, kind: int) -> np.ndarray:
-    counts = np.zeros(columns.shape[1], np.int16)
+    counts = np.zeros(columns.shape[1], np.min_scalar_type(len(columns)))  # bytes add several times faster
     for column in columns:
-        counts += column == kind
-    return counts
+        counts += (column == kind).view(np.uint8)
+    return counts.astype(np.int16)
 
 
 def _per_column(kinds: np.ndarray, kind: int, rows: np.ndarray) -> np.ndarray:

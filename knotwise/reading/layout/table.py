@@ -30,7 +30,7 @@ def find_table(grid: Grid, options: ReadOptions) -> Body:
     kept = np.array([row - 1 for row in options.keep_rows if 0 < row <= len(grid)], int)
     if len(rows):
         _shift_over_row_names(page, rows, header)
-    rows, reasons = _data_rows(page, rows[~np.isin(rows, kept)], header)
+    rows, reasons = _data_rows(page, _without(rows, kept.tolist()), header)
     rows = np.union1d(rows, kept) if len(kept) else rows
     if not len(rows):
         raise InputError("There are no rows of data: only a header or a title was found.")
@@ -46,7 +46,7 @@ def find_table(grid: Grid, options: ReadOptions) -> Body:
     }
     if not header.name_rows and options.header_row is None:
         body.notes.append("No header was found, so the columns are numbered.")
-    if grid.fields is not None and len(short := rows[grid.fields[rows] < np.median(grid.fields[rows])]):
+    if len(short := _short_rows(grid, rows)):
         body.notes.append(
             f"Rows with fewer values than the rest ({len(short):,}, first row {short[0] + 1}) were taken to be "
             "blank at the end."
@@ -83,10 +83,14 @@ def _main_table(grid: Grid, kinds: np.ndarray, options: ReadOptions) -> tuple[Pa
 def _data_rows(page: Page, rows: np.ndarray, header: Header) -> tuple[np.ndarray, dict[int, str]]:
     reasons = dict.fromkeys(summary_rows(page, rows), "a total or another summary of the rows above")
     for finder in (intruders, broken_lines):
-        rows = rows[~np.isin(rows, list(reasons))]
+        rows = _without(rows, list(reasons))
         if len(rows):
             reasons |= finder(page, rows, header)
-    return rows[~np.isin(rows, list(reasons))], reasons
+    return _without(rows, list(reasons)), reasons
+
+
+def _without(rows: np.ndarray, unwanted: list[int]) -> np.ndarray:
+    return rows[~np.isin(rows, unwanted)] if unwanted else rows
 
 
 def _shift_over_row_names(page: Page, rows: np.ndarray, header: Header) -> None:
@@ -101,6 +105,12 @@ def _shift_over_row_names(page: Page, rows: np.ndarray, header: Header) -> None:
         fields[header.name_rows[-1]] += 1
 
 
+def _short_rows(grid: Grid, rows: np.ndarray) -> np.ndarray:
+    if grid.fields is None or not np.ptp(fields := grid.fields[rows]):
+        return rows[:0]
+    return rows[fields < np.median(fields)]
+
+
 def _columns(grid: Grid, rows: np.ndarray, header: Header) -> list[Column]:
     data = Selection(rows)
     return [
@@ -112,7 +122,7 @@ def _columns(grid: Grid, rows: np.ndarray, header: Header) -> list[Column]:
 def _fill_series_names(page: Page, rows: np.ndarray, body: Body) -> None:
     """Merged cells saved as text leave each series' name on its first row only, in the leading columns."""
     for position, column in enumerate(body.columns):
-        kinds = page.kinds[rows, position]
+        kinds = page.kinds[:, position][rows]
         starts = np.flatnonzero(kinds != EMPTY)
         if not len(starts) or (position == 0 and len(starts) == len(rows) and page.numeric[0]):
             continue
@@ -135,12 +145,13 @@ def _left_out(
     unused[header.name_rows] = False
     top = min(header.name_rows, default=rows[0])
     left_out = {}
-    for row in np.flatnonzero(unused).tolist():
+    places = np.flatnonzero(unused)
+    for row, wanted in zip(places.tolist(), options.wants(places + 1), strict=True):
         if row == header.units_row:
             continue
         if not page.filled[row]:
             reason = "empty"
-        elif not options.wants(row + 1):
+        elif not wanted:
             reason = "skipped as asked"
         else:
             reason = reasons.get(row, "above the table" if row < top else "outside the table")

@@ -7,8 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knotwise.reading.cells import Body, Column, bytes_of, matches, spread
+from knotwise.reading.cells import Body, Column, bytes_of, spread
 from knotwise.reading.options import Ambiguous, ReadOptions
+from knotwise.reading.shapes import Shapes, shapes_of
 from knotwise.reading.values.dates import Dates
 from knotwise.reading.values.numbers import Marks, marks_in
 from splr.errors import InputError
@@ -20,8 +21,10 @@ class Conventions:
     """A column's own cells decide; failing that the other columns do; failing that the user is asked."""
 
     def __init__(self, body: Body, options: ReadOptions, numeric: list[Column], dates: list[Dates]) -> None:
-        self._body, self._options, self._numeric, self._dates = body, options, numeric, dates
-        self._marks = {column.name: _marks_of(column) for column in numeric}
+        self._body, self._options, self._dates = body, options, dates
+        cells = {column.name: _typed_cells(column) for column in numeric}
+        self._samples = dict(zip(cells, shapes_of([spread(column) for column in cells.values()]), strict=True))
+        self._marks = {name: _marks_of(cells[name], sample) for name, sample in self._samples.items()}
         self._certain = sum((marks.certain for marks in self._marks.values()), Counter())
 
     @property
@@ -39,7 +42,7 @@ class Conventions:
         if len(self._certain) == 1 and not marks.certain and self.decimal not in marks.doubtful:
             self._body.notes.append(f"In '{column.name}', {cell} was read as thousands, given the other columns.")
             return self.decimal
-        if separator != "comma" and _straddles_a_thousand(column) and self._may_group:
+        if separator != "comma" and _straddles_a_thousand(self._samples[column.name]) and self._may_group:
             raise self._ask_decimal(column, cell)
         if len(self._certain) == 1 and not marks.certain:
             return self.decimal
@@ -53,7 +56,7 @@ class Conventions:
     @cached_property
     def _may_group(self) -> bool:
         """A file that writes 12345 does not group its thousands."""
-        return not any(matches(spread(_typed_cells(column)), r"-?\d{5,}").any() for column in self._numeric)
+        return not any(sample.match(r"-?\d{5,}").any() for sample in self._samples.values())
 
     def _ask_decimal(self, column: Column, cell: str) -> Ambiguous:
         row = self._body.rows[pc.index(column.cells, cell).as_py()]
@@ -100,22 +103,19 @@ def _typed_cells(column: Column) -> pa.ChunkedArray:
     return column.cells if column.stored is None else column.cells.filter(~column.stored)
 
 
-def _straddles_a_thousand(column: Column) -> bool:
+def _straddles_a_thousand(cells: Shapes) -> bool:
     """Whether 987 stands beside 1.250, which is then likelier its neighbour than a thousand times smaller."""
-    cells = spread(_typed_cells(column))
-    return bool(matches(cells, r"\d\d\d").any() and matches(cells, r"\d[.,]\d\d\d").any())
+    return bool(cells.match(r"\d\d\d").any() and cells.match(r"\d[.,]\d\d\d").any())
 
 
-def _marks_of(column: Column) -> Marks:
-    cells = _typed_cells(column)
-    sample = spread(cells)
+def _marks_of(cells: pa.ChunkedArray, sample: Shapes) -> Marks:
     marks = marks_in(sample)
     if marks.certain or len(sample) == len(cells) - cells.null_count:
         return marks
     # A sample that settles nothing is not the last word, but whole numbers need no second look.
     if not marks.doubtful and not any(_holds_mark(chunk) for chunk in cells.chunks):
         return marks
-    return marks_in(pa.chunked_array([cells.unique().drop_null()]))
+    return marks_in(*shapes_of([pa.chunked_array([cells.unique().drop_null()])]))
 
 
 def _holds_mark(chunk: pa.Array) -> bool:

@@ -15,7 +15,7 @@ from knotwise.reading.values.conventions import Conventions
 from knotwise.reading.values.dates import Dates, from_serials, read_dates
 from knotwise.reading.values.labels import read_labels, tidy, unique_names
 from knotwise.reading.values.numbers import Numbers, floats, read_numbers, rough_numbers
-from knotwise.reading.values.types import type_of
+from knotwise.reading.values.types import types_of
 from splr.errors import InputError
 
 _LARGEST_EXACT = 2**53
@@ -29,7 +29,7 @@ class _Values(NamedTuple):
 
 def typed(body: Body, options: ReadOptions) -> Reading:
     columns = _named_columns(body, options)
-    types = {column.name: _type(column, options) for column in columns}
+    types = _types(columns, options)
     dates = {column.name: _dates(column, body) for column in columns if types[column.name] == "date"}
     numeric = [column for column in columns if types[column.name] == "number"]
     conventions = Conventions(body, options, numeric, list(dates.values()))
@@ -97,11 +97,15 @@ def _named_columns(body: Body, options: ReadOptions) -> list[Column]:
     return columns
 
 
-def _type(column: Column, options: ReadOptions) -> str:
-    found = options.types.get(column.name) or column.declared or type_of(column)
-    if found != "number" and not pa.types.is_string(column.cells.type):
-        column.cells = column.cells.cast(pa.string())
-    return found or ("number" if options.keep_empty_columns else "text")
+def _types(columns: list[Column], options: ReadOptions) -> dict[str, str]:
+    found = types_of([column for column in columns if not column.declared and column.name not in options.types])
+    when_blank = "number" if options.keep_empty_columns else "text"
+    types = {}
+    for column in columns:
+        types[column.name] = options.types.get(column.name) or column.declared or found[column.name] or when_blank
+        if types[column.name] != "number":
+            column.cells = column.cells.cast(pa.string())
+    return types
 
 
 def _numbers(column: Column, mark: str) -> _Values:

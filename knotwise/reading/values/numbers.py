@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knotwise.reading.cells import Selection, bytes_of, distinct, mask, matches, spread
+from knotwise.reading.cells import Selection, distinct, mask, matches, spread, translated
+from knotwise.reading.shapes import Shapes, shapes_of
 from knotwise.reading.spellings import BLANK, GROUP_SPACES
 from knotwise.reading.units import is_unit
 
@@ -45,21 +46,20 @@ class Marks:
     doubtful: dict[str, str] = field(default_factory=dict)  # {mark: a cell that reads both ways}
 
 
-def marks_in(cells: pa.ChunkedArray) -> Marks:
+def marks_in(cells: Shapes) -> Marks:
     marks = Marks()
     for mark, other in (".,", ",."):
-        holding = cells.filter(pc.match_substring(cells, mark))
-        if not len(holding):
+        if not cells.match(f".*[{mark}].*").any():
             continue
-        either = matches(holding, _AROUND.format(digits=_EITHER.format(mark=f"[{mark}]")))
-        either &= ~matches(holding, r".*\d[ed][-+−]?\d+")
+        either = cells.match(_AROUND.format(digits=_EITHER.format(mark=f"[{mark}]")))
+        either &= ~cells.match(r".*\d[ed][-+−]?\d+")
         grouped = _GROUPED.format(group=f"[{other}{GROUP_SPACES}]")
-        as_decimal = matches(holding, _AROUND.format(digits=rf"(?:\d*|{grouped})[{mark}]\d+"))
-        as_groups = matches(holding, _AROUND.format(digits=_GROUPED.format(group=f"[{mark}]")))
+        as_decimal = cells.match(_AROUND.format(digits=rf"(?:\d*|{grouped})[{mark}]\d+"))
+        as_groups = cells.match(_AROUND.format(digits=_GROUPED.format(group=f"[{mark}]")))
         marks.certain[mark] += int((as_decimal & ~either).sum())
         marks.certain[other] += int((as_groups & ~as_decimal).sum())
         if either.any():
-            marks.doubtful[mark] = holding[int(either.argmax())].as_py()
+            marks.doubtful[mark] = cells.cells[int(either.argmax())].as_py()
     marks.certain = +marks.certain
     return marks
 
@@ -69,7 +69,7 @@ def read_numbers(cells: pa.ChunkedArray, mark: str, stored: np.ndarray | None = 
     plain = cells
     if mark == ",":
         # Swapping the marks lets the fast reader take 1,5 and stumble on 1.234, unless the workbook stored that.
-        plain = pa.chunked_array(map(_with_marks_swapped, cells.chunks), pa.string())
+        plain = translated(cells, b".,", b",.")
         plain = plain if stored is None else pc.if_else(stored, cells, plain)
     try:
         plain.slice(0, 1000).cast(pa.float64())  # failing is slow, so fail early
@@ -95,23 +95,17 @@ def read_numbers(cells: pa.ChunkedArray, mark: str, stored: np.ndarray | None = 
 
 
 def floats(cells: pa.ChunkedArray) -> np.ndarray:
-    """In memory of its own: Arrow's is read-only, and users edit their tables."""
-    values, start = np.empty(len(cells)), 0
+    """In a buffer of its own: an Arrow array is read-only, and users edit their tables."""
+    values, start = np.frombuffer(pa.allocate_buffer(8 * len(cells))), 0
     for chunk in cells.chunks:
         values[start : start + len(chunk)] = chunk.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
         start += len(chunk)
     return values
 
 
-def _with_marks_swapped(chunk: pa.Array) -> pa.Array:
-    data, starts = bytes_of(chunk)
-    swapped = pa.py_buffer(data[: starts[-1]].tobytes().translate(bytes.maketrans(b".,", b",.")))
-    return pa.Array.from_buffers(pa.string(), len(chunk), [*chunk.buffers()[:2], swapped], offset=chunk.offset)
-
-
 def rough_numbers(cells: pa.ChunkedArray) -> np.ndarray:
     """A column's numbers before the file's decimal mark is known."""
-    certain = marks_in(spread(cells)).certain
+    certain = marks_in(*shapes_of([spread(cells)])).certain
     return read_numbers(cells, "," if certain[","] > certain["."] else ".").values
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from knotwise.reading import cells
-from knotwise.reading.formats import delimited, text
+from knotwise.reading.formats import delimited
 from splr.errors import InputError
 
 NAMES = ["id", "load", "age", "strain", "soil", "cast on"]
@@ -56,9 +56,9 @@ def outcome(reading, source):
 @pytest.mark.parametrize("seed", range(30))
 def test_blocks_and_threads_change_nothing(reading, monkeypatch, seed):
     source = long_file(seed)
-    assert len(source) < text.SAMPLE_CHARACTERS
+    assert len(source) < delimited._SAMPLE
     expected = outcome(reading, source)
-    monkeypatch.setattr(text, "split_delimited", lambda text, mark, _, utf8: split_long(text, mark, utf8))
+    monkeypatch.setattr(delimited, "_SAMPLE", len(source) - 1)
     monkeypatch.setattr(delimited, "_BLOCK", 2048)
     monkeypatch.setattr(cells, "_LONG", 0)
     found = outcome(reading, source)
@@ -70,12 +70,19 @@ def test_blocks_and_threads_change_nothing(reading, monkeypatch, seed):
             np.testing.assert_equal(found[part], value)
 
 
-def split_long(source, separator, utf8):
-    return delimited.split_delimited(source, separator, 5000, utf8)
-
-
 @pytest.mark.parametrize("header", ['"x","y', 'x","y', '"x","y""'])
-def test_a_quotation_left_open_in_the_header_of_a_long_file_is_refused(monkeypatch, header):
+def test_a_quotation_left_open_in_the_header_of_a_long_file_is_refused(reading, monkeypatch, header):
     monkeypatch.setattr(delimited, "_BLOCK", 2048)
+    monkeypatch.setattr(delimited, "_SAMPLE", 5000)
     with pytest.raises(InputError, match="never closed"):
-        split_long(header + "\n" + "1,2\n" * 5000, ",", None)
+        reading(header + "\n" + "1,2\n" * 5000, separator=",")
+
+
+@pytest.mark.parametrize("note", ['"a\nb"', '"""a""\n1,b"'])
+def test_a_long_file_is_not_cut_inside_its_last_column(columns, monkeypatch, note):
+    source = "x,note\n" + f"1,{note}\n" * 200
+    expected = columns(source, separator=",")
+    monkeypatch.setattr(delimited, "_SAMPLE", 500)
+    for block in range(len(source) - 40, len(source) - 24):
+        monkeypatch.setattr(delimited, "_BLOCK", block)
+        assert columns(source, separator=",") == expected

@@ -1,6 +1,6 @@
 import pytest
 
-from knotwise.reading.formats import text
+from knotwise.reading.formats import delimited, text
 from splr.errors import InputError
 
 TABLE = {"mix": ["A", "B", "C"], "w/c": [0.45, 0.5, 0.55], "fc": [41.5, 38, 30.25]}
@@ -39,10 +39,9 @@ SAME_TABLE = {
 @pytest.mark.parametrize("long", [False, True])
 def test_the_same_table_however_it_is_saved(columns, monkeypatch, form, long):
     if long:
-        split = text.split_delimited
-        monkeypatch.setattr(
-            text, "split_delimited", lambda text, separator, _, utf8: split(text, separator, len(text) - 1, utf8)
-        )
+        monkeypatch.setattr(text, "start_of", lambda utf8: str(utf8, "utf-8"))
+        monkeypatch.setattr(delimited, "start_of", text.start_of)
+        monkeypatch.setattr(delimited, "_SAMPLE", 0)
     assert columns(SAME_TABLE[form]) == TABLE
 
 
@@ -74,6 +73,19 @@ def test_windows_text_is_decoded_and_other_encodings_are_an_option(columns):
     assert list(columns("ρ,τ\n1,2\n".encode("gbk"), encoding="gbk")) == ["ρ", "τ"]
     with pytest.raises(InputError, match="not utf-8 text"):
         columns("ρ,τ\n1,2\n".encode("gbk"), encoding="utf-8")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("symbol", "é½×±€µ°")
+def test_text_full_of_symbols_is_decoded(columns, encoding, symbol):
+    assert columns(f"x,mark\n1,{symbol}\n2,{symbol}\n".encode(encoding)) == {"x": [1, 2], "mark": [symbol] * 2}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_a_lone_accent_counts_wherever_it_stands(columns, monkeypatch, encoding):
+    monkeypatch.setattr(text, "_BLOCK", 8)
+    for rows in range(3, 11):
+        assert columns(("x,soil\n" + "1,clay\n" * rows + "2,Löß\n").encode(encoding))["soil"][-1] == "Löß"
 
 
 def test_a_long_file_keeps_its_row_numbers(reading):

@@ -97,7 +97,13 @@ def test_a_percentage_reads_as_it_is_shown_like_the_sheet_saved_as_text(reading,
 
     rows = [["x", "w"], [1, 0.07], [2, 0.01234]]
     percentage = {"valuetype": "percentage"}
-    for source in (xlsx(rows, as_percentages), ods(rows, r1c1=percentage, r2c1=percentage), "x,w\n1,7%\n2,1.234%\n"):
+    old = xlwt.Workbook()
+    sheet, formats = old.add_sheet("Tests"), {(1, 0): '0"%"', (1, 1): "0%", (2, 1): "0.000%"}
+    for r, row in enumerate(rows):
+        for c, value in enumerate(row):
+            sheet.write(r, c, value, xlwt.easyxf(num_format_str=formats.get((r, c), "General")))
+    books = xlsx(rows, as_percentages), ods(rows, r1c1=percentage, r2c1=percentage), saved(old)
+    for source in (*books, "x,w\n1,7%\n2,1.234%\n"):
         read = reading(source)
         assert (read.table.to_dict("list"), read.units) == ({"x": [1, 2], "w": [7, 1.234]}, {"w": "%"})
 

@@ -76,3 +76,8 @@ def test_the_rows_can_be_given(reading):
     assert list(reading(DATA, header_row=1).table) == ["A1", "100", "30.5"]
     assert list(reading("0,1,2\n" + DATA, header_row=0).table["column 1"]) == ["0", "A1", "A2", "A3"]
     assert reading("beam,d,fc\n,mm,MPa\n" + DATA, header_row=1).units == {"d": "mm", "fc": "MPa"}
+
+
+@pytest.mark.parametrize(("first", "second"), [("1,1", 1), ("1,-", None)])
+def test_a_first_row_of_ones_is_data_and_not_units(columns, first, second):
+    assert columns(f"x,y\n{first}\n2,3\n4,5\n") == {"x": [1, 2, 4], "y": [second, 3, 5]}
