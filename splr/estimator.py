@@ -16,12 +16,14 @@ from sklearn.utils.validation import check_is_fitted
 from splr import export
 from splr.blas import one_blas_thread
 from splr.errors import InputError
+from splr.fitting.forms import Attempt
 from splr.fitting.options import read_knots, read_options
-from splr.fitting.procedure import fit_equation
-from splr.fitting.record import History, Tables
+from splr.fitting.procedure import find_solution
+from splr.fitting.record import History, Tables, bare_equation, fitted_state
 from splr.fitting.training import read_training
 from splr.inputs import prediction_frame
 from splr.intervals import ErrorBand
+from splr.search.solution import Solution
 from splr.terms import Equation
 from splr.validity import Validity
 
@@ -115,12 +117,20 @@ class SPLRegressor(RegressorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Find the equation. Rows that share a label in `groups` are held out together when its size is chosen."""
-        training = read_training(X, y, sample_weight, groups, self._threads())
         with one_blas_thread():
-            self.restore(**fit_equation(training, read_options(vars(self), training.inputs), self._random()))
+            self.restore(**fitted_state(*self._search(X, y, sample_weight, groups)))
         if not isinstance(X, pd.DataFrame):
             del self.feature_names_in_
         return self
+
+    def equation_for(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Equation:
+        """The equation that `fit` would find, sooner: with no intervals or path, and leaving this model as it is."""
+        with one_blas_thread():
+            return bare_equation(*self._search(X, y, sample_weight, groups))
+
+    def _search(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> tuple[Attempt, Solution]:
+        training = read_training(X, y, sample_weight, groups, self._threads())
+        return find_solution(training, read_options(vars(self), training.inputs), self._random())
 
     def _threads(self) -> int:
         if self.n_jobs is None or self.n_jobs == 1:

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_array, column_or_1d
 
 from splr.errors import InputError
 from splr.terms import Input
-from splr.validity import level_text
+from splr.validity import InputRange, level_text, refuse_infinite
 
 #: Rows enough for a median.
 MEDIAN_ROWS = 20_000
@@ -36,11 +36,12 @@ def _as_frame(X: Any) -> pd.DataFrame:
             hint = " Pass text inputs in a pandas DataFrame." if "convert string" in str(error) else ""
             raise InputError(f"{error}{hint}") from error
         return pd.DataFrame(numbers, columns=_array_names(numbers.shape[1]).copy(), copy=False)
-    names = [str(name) for name in X.columns]
+    given = X.columns.tolist()
+    names = list(map(str, given))
     if len(set(names)) < len(names):
         repeated = sorted({name for name in names if names.count(name) > 1})
         raise InputError(f"More than one column is called {_listed(repeated)}. Give each its own name.")
-    return X if names == list(X.columns) else X.set_axis(names, axis=1)
+    return X if names == given else X.set_axis(names, axis=1)
 
 
 def _is_numeric(column: pd.Series) -> bool:
@@ -81,18 +82,16 @@ def _text(column: pd.Series) -> pd.Series:
 
 
 def _cleaned(frame: pd.DataFrame, numeric: Sequence[bool] | None) -> pd.DataFrame:
-    if all(dtype == np.float64 for dtype in frame.dtypes) and (numeric is None or all(numeric)):
-        return frame
+    dtypes = set(frame.dtypes.to_numpy())
+    if (numeric is None or all(numeric)) and all(isinstance(one, np.dtype) and one.kind in "fiub" for one in dtypes):
+        if dtypes == {np.dtype(float)}:
+            return frame
+        return pd.DataFrame(frame.to_numpy(dtype=float), frame.index, frame.columns, copy=False)
     columns = {}
     for place, (name, column) in enumerate(frame.items()):
         is_numeric = _is_numeric(column) if numeric is None else numeric[place]
         columns[name] = numeric_values(column) if is_numeric else _text(column.reset_index(drop=True))
     return pd.DataFrame(columns, copy=False).set_axis(frame.index)
-
-
-def _refuse_infinite(name: str, values: np.ndarray) -> None:
-    if count := np.count_nonzero(np.isinf(values)):
-        raise InputError(f"{name!r} has infinity in {count} of its rows. Correct those cells or leave them blank.")
 
 
 def training_frame(X: Any) -> pd.DataFrame:
@@ -105,38 +104,41 @@ def training_frame(X: Any) -> pd.DataFrame:
 
 def describe_input(name: str, values: np.ndarray) -> Input:
     """What the equation must remember of a training column."""
-    if values.dtype == object:
-        blank = pd.isna(values)
-        return Input(name, tuple(sorted(set(values[~blank]))), has_blanks=bool(blank.any()))
-    has_blanks = not np.isfinite(values.sum())
-    if has_blanks:
-        _refuse_infinite(name, values)
-        values = values[~np.isnan(values)]
-    ordered = np.sort(values if has_blanks else values[:: 1 + len(values) // MEDIAN_ROWS])
+    return input_within(InputRange.of(name, values), values)
+
+
+def input_within(limits: InputRange, values: np.ndarray) -> Input:
+    """`describe_input` for a column whose range has been measured."""
+    if limits.kind == "category":
+        return Input(limits.name, limits.levels, has_blanks=limits.blanks)
+    values = values[~np.isnan(values)] if limits.blanks else values
+    ordered = np.sort(values[:: 1 + len(values) // MEDIAN_ROWS])
     fill = (ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2 if len(ordered) else 0.0
-    return Input(name, fill=float(fill), has_blanks=has_blanks)
+    return Input(limits.name, fill=float(fill), has_blanks=limits.blanks)
 
 
 def prediction_frame(X: Any, inputs: Sequence[Input]) -> pd.DataFrame:
     """The training columns in their order: matched by name in a frame, and by position in an array."""
     frame, names = _as_frame(X), [known.name for known in inputs]
+    given = frame.columns.tolist()
     by_position = not isinstance(X, pd.DataFrame) or (
-        names == [f"x{place}" for place in range(len(names))] and not set(names) & set(frame.columns)
+        names == [f"x{place}" for place in range(len(names))] and not set(names) & set(given)
     )
     if by_position:
         if frame.shape[1] != len(names):
             raise InputError(
                 f"X has {frame.shape[1]} features, but Knotwise is expecting {len(names)} features as input."
             )
-        frame = frame.set_axis(names, axis=1)
+        frame = frame if names == given else frame.set_axis(names, axis=1)
     elif missing := [name for name in names if name not in frame.columns]:
         raise InputError(f"The rows lack {_listed(missing)}, which the model was fitted with. Add what is missing.")
-    elif names != list(frame.columns):
+    elif names != given:
         frame = frame[names]
     frame = _cleaned(frame, [known.levels is None for known in inputs])
-    for known in inputs:
-        if known.levels is None:
-            _refuse_infinite(known.name, frame[known.name].to_numpy())
+    numeric = [known.name for known in inputs if known.levels is None]
+    if len(numeric) < len(names) or np.isinf(frame.to_numpy()).any():
+        for name in numeric:
+            refuse_infinite(name, frame[name].to_numpy())
     return frame
 
 

@@ -6,14 +6,20 @@
 All knots are in the user's units. Frames come from `splr.inputs`: floats or text, with NaN for blanks.
 """
 
-from collections.abc import Mapping
+import copy
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
+from splr.threads import row_blocks
+
 Kind = Literal["linear", "above", "below", "step", "level", "blank"]
+#: Rows that are predicted together, so that their terms stay in the processor's cache.
+BLOCK = 16_384
 
 
 @dataclass(frozen=True)
@@ -61,33 +67,13 @@ class Factor:
         """The name of v, which is also its key in `knots_`."""
         return self.column if self.over is None else f"{self.column} / {self.over}"
 
-    def argument(self, frame: pd.DataFrame, inputs: Mapping[str, Input]) -> np.ndarray:
-        """v for each row, with blanks filled and floors applied."""
-
-        def numbers(name: str) -> np.ndarray:
-            values, known = frame[name].to_numpy(dtype=float), inputs[name]
-            values = np.where(np.isnan(values), known.fill, values)
-            if known.floor is not None and (self.log or self.over is not None):
-                return np.maximum(values, known.floor)
-            return values
-
-        return numbers(self.column) if self.over is None else numbers(self.column) / numbers(self.over)
-
     def shape(self, v: np.ndarray) -> np.ndarray:
         """The value of a numeric factor at v."""
         if self.kind == "step":
             return (v > self.knot).astype(float)
-        distance = np.log(v / self.knot) if self.log else v - self.knot
-        if self.kind == "linear":
-            return distance
-        return np.maximum(0.0, distance if self.kind == "above" else -distance)
-
-    def values(self, frame: pd.DataFrame, inputs: Mapping[str, Input]) -> np.ndarray:
-        if self.kind == "blank":
-            return frame[self.column].isna().to_numpy(dtype=float)
-        if self.kind == "level":
-            return (frame[self.column].to_numpy(dtype=object) == self.level).astype(float)
-        return self.shape(self.argument(frame, inputs))
+        above, below = (self.knot, v) if self.kind == "below" else (v, self.knot)
+        distance = np.log(above / below) if self.log else np.subtract(above, below)
+        return distance if self.kind == "linear" else np.maximum(distance, 0.0)
 
 
 @dataclass(frozen=True)
@@ -100,11 +86,86 @@ class Term:
     cap: float | None = None
 
     def basis(self, frame: pd.DataFrame, inputs: Mapping[str, Input]) -> np.ndarray:
+        return Cells(frame, inputs).basis(self)
+
+
+class Cells:
+    """A frame as the terms read it. Each column is prepared once, however many terms it is in."""
+
+    def __init__(self, frame: pd.DataFrame, inputs: Mapping[str, Input]) -> None:
+        self._frame, self._inputs, self._rows = frame, inputs, slice(None)
+        self._numbers: dict[str, np.ndarray] = {}
+        self._codes: dict[str, tuple[np.ndarray, dict[str | None, int]]] = {}
+        self._arguments: dict[tuple[str, str | None, bool], np.ndarray] = {}
+
+    def _part(self, rows: slice) -> "Cells":
+        part = copy.copy(self)
+        part._rows, part._arguments = rows, {}
+        return part
+
+    def numbers(self, column: str) -> np.ndarray:
+        if column not in self._numbers:
+            self._numbers[column] = self._frame[column].to_numpy(dtype=float)
+        return self._numbers[column][self._rows]
+
+    def codes(self, column: str) -> tuple[np.ndarray, dict[str | None, int]]:
+        """Each row's code, which is -1 for a blank, and the code of each level that occurs."""
+        if column not in self._codes:
+            codes, levels = pd.factorize(self._frame[column].to_numpy(dtype=object))
+            self._codes[column] = codes, {level: code for code, level in enumerate(levels)}
+        codes, by_level = self._codes[column]
+        return codes[self._rows], by_level
+
+    def argument(self, factor: Factor) -> np.ndarray:
+        """The factor's v for each row, with blanks filled and floors applied."""
+
+        def filled(column: str) -> np.ndarray:
+            values, known = self.numbers(column).copy(), self._inputs[column]
+            values[np.isnan(values)] = known.fill
+            if known.floor is not None and (factor.log or factor.over is not None):
+                return np.maximum(values, known.floor)
+            return values
+
+        column, over, _ = key = factor.column, factor.over, factor.log
+        if key not in self._arguments:
+            self._arguments[key] = filled(column) if over is None else filled(column) / filled(over)
+        return self._arguments[key]
+
+    def values(self, factor: Factor) -> np.ndarray:
+        if factor.kind not in ("level", "blank"):
+            return factor.shape(self.argument(factor))
+        if self._inputs[factor.column].levels is None:
+            return np.isnan(self.numbers(factor.column)).astype(float)
+        codes, by_level = self.codes(factor.column)
+        return (codes == (-1 if factor.kind == "blank" else by_level.get(factor.level, -2))).astype(float)
+
+    def basis(self, term: Term) -> np.ndarray:
         """The term for each row, before its coefficient."""
-        product = self.factors[0].values(frame, inputs)
-        for factor in self.factors[1:]:
-            product = product * factor.values(frame, inputs)
-        return product if self.cap is None else np.minimum(product, self.cap)
+        product = self.values(term.factors[0])
+        for factor in term.factors[1:]:
+            product *= self.values(factor)
+        return product if term.cap is None else np.minimum(product, term.cap)
+
+    def sum(self, terms: Iterable[Term]) -> np.ndarray:
+        total = np.zeros(len(self._frame))
+        by_column: dict[str, list[Term]] = defaultdict(list)
+        others: list[Term] = []
+        for term in terms:
+            first = term.factors[0]
+            alone = first.kind == "level" and len(term.factors) == 1 and term.cap is None
+            (by_column[first.column] if alone else others).append(term)
+        # A row has one level, so all of a category's constants are one look-up.
+        for column, own in by_column.items():
+            codes, by_level = self.codes(column)
+            constants = np.zeros(len(by_level) + 2)
+            for term in own:
+                constants[by_level.get(term.factors[0].level, -2)] += term.coefficient
+            total += constants[codes]
+        for rows in row_blocks(len(total), BLOCK):
+            part, out = self._part(rows), total[rows]
+            for term in others:
+                out += term.coefficient * part.basis(term)
+        return total
 
 
 @dataclass(frozen=True)
@@ -137,21 +198,20 @@ class Equation:
         """Whether any term is a product or holds a ratio."""
         return any(len(term.factors) > 1 or term.factors[0].over is not None for term in self.terms)
 
+    def cells(self, frame: pd.DataFrame) -> Cells:
+        return Cells(frame, self.inputs_by_name)
+
     def basis(self, frame: pd.DataFrame) -> np.ndarray:
         """Rows by terms, without the intercept or the coefficients."""
-        inputs = self.inputs_by_name
+        cells = self.cells(frame)
         columns = np.empty((len(frame), len(self.terms)), order="F")
         for position, term in enumerate(self.terms):
-            columns[:, position] = term.basis(frame, inputs)
+            columns[:, position] = cells.basis(term)
         return columns
 
     def total(self, frame: pd.DataFrame) -> np.ndarray:
         """The intercept plus the terms: the prediction, or its log."""
-        inputs = self.inputs_by_name
-        total = np.full(len(frame), self.intercept)
-        for term in self.terms:
-            total += term.coefficient * term.basis(frame, inputs)
-        return total
+        return self.intercept + self.cells(frame).sum(self.terms)
 
     def from_total(self, total: np.ndarray) -> np.ndarray:
         if not self.log_target:

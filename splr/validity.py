@@ -9,11 +9,20 @@ from numpy.typing import NDArray
 
 from splr.errors import InputError
 from splr.records import read_record
+from splr.threads import in_threads, row_blocks
+
+#: Rows whose minima and maxima are taken while they are in the processor's cache.
+BLOCK = 32_768
 
 
 def level_text(value: object) -> str:
     """A category as text. The code 3 is "3" whether or not a blank has made its column floating-point."""
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
+def refuse_infinite(name: str, values: np.ndarray) -> None:
+    if count := np.count_nonzero(np.isinf(values)):
+        raise InputError(f"{name!r} has infinity in {count} of its rows. Correct those cells or leave them blank.")
 
 
 @dataclass(frozen=True)
@@ -32,12 +41,13 @@ class InputRange:
             raise ValueError(f"the range of {self.name!r} does not run from low to high")
 
     @classmethod
-    def of(cls, name: str, column: pd.Series) -> Self:
+    def of(cls, name: str, column: pd.Series | np.ndarray) -> Self:
         if not pd.api.types.is_numeric_dtype(column.dtype):
-            distinct = column.drop_duplicates()
-            levels = tuple(sorted({level_text(value) for value in distinct.dropna()}))
-            return cls(name, "category", levels=levels, blanks=bool(distinct.hasnans))
-        values = column.to_numpy(dtype=float, na_value=np.nan)
+            distinct = np.asarray(pd.unique(column), dtype=object)
+            blank = pd.isna(distinct)
+            levels = tuple(sorted(set(map(level_text, distinct[~blank]))))
+            return cls(name, "category", levels=levels, blanks=bool(blank.any()))
+        values = column.to_numpy(dtype=float, na_value=np.nan) if isinstance(column, pd.Series) else column
         return cls.of_numbers(name, values, values.min(initial=np.inf), values.max(initial=-np.inf))
 
     @classmethod
@@ -45,7 +55,8 @@ class InputRange:
         """`low` and `high` are the plain minimum and maximum, which settle it unless a value is not finite."""
         if np.isfinite(low) and np.isfinite(high):
             return cls(name, "number", float(low), float(high))
-        finite, blanks = values[np.isfinite(values)], bool(np.isnan(values).any())
+        refuse_infinite(name, values)
+        finite, blanks = values[~np.isnan(values)], bool(len(values))
         if not len(finite):
             return cls(name, "number", blanks=blanks)
         return cls(name, "number", float(finite.min()), float(finite.max()), blanks=blanks)
@@ -84,11 +95,13 @@ class Validity:
     inputs: tuple[InputRange, ...]
 
     @classmethod
-    def of(cls, frame: pd.DataFrame) -> Self:
+    def of(cls, frame: pd.DataFrame, threads: int = 1) -> Self:
         """Measure the rows that a model learnt from. A column that is not of a numeric type is a category."""
         if frame.size and all(dtype == np.float64 for dtype in frame.dtypes):
             values = frame.to_numpy()
-            ranges = map(InputRange.of_numbers, map(str, frame.columns), values.T, *_extremes(values))
+            found = np.array(in_threads(_extremes, [values[rows] for rows in row_blocks(len(values), BLOCK)], threads))
+            lows, highs = found[:, 0].min(axis=0), found[:, 1].max(axis=0)
+            ranges = map(InputRange.of_numbers, map(str, frame.columns), values.T, lows, highs)
             return cls(tuple(ranges))
         return cls(tuple(InputRange.of(str(name), column) for name, column in frame.items()))
 

@@ -6,29 +6,40 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from splr.errors import InputError
 from splr.fitting.options import Options
-from splr.fitting.training import Training
+from splr.fitting.training import Training, coded
+from splr.search.kernels import LINEAR
+from splr.search.least_squares import raw_products
 from splr.search.paths import HEADROOM
-from splr.search.problem import UNLIMITED, Problem, Rule, in_threads
+from splr.search.problem import UNLIMITED, Piece, Problem, Rule
 from splr.terms import Factor, Input
+from splr.threads import in_threads, row_blocks
 
 #: Of one input, the commonest levels that may get a term.
 MOST_LEVELS = 200
+#: Rows that are standardised together, so that a row-major table is read from memory once.
+BLOCK = 32_768
 
 
 class Variable(NamedTuple):
-    """z = (value - origin) / scale, where the value is the linear factor's, or 0 or 1 for an indicator."""
+    """z = (value - origin) / scale, where the value is the linear factor's, or a code for an indicator."""
 
     factor: Factor
     origin: float = 0.0
     scale: float = 1.0
+    #: The code that an indicator marks.
+    level: int | None = None
 
     @property
     def is_indicator(self) -> bool:
-        return self.factor.kind != "linear"
+        return self.level is not None
+
+    @property
+    def source(self) -> Factor | str:
+        """The indicators of one column have the same values, and share them."""
+        return self.factor.column if self.is_indicator else self.factor
 
     def values(self, columns: Mapping[str, np.ndarray], inputs: Mapping[str, Input]) -> np.ndarray:
         def filled(name: str) -> np.ndarray:
@@ -38,7 +49,7 @@ class Variable(NamedTuple):
         factor = self.factor
         if self.is_indicator:
             cells = columns[factor.column]
-            return (pd.isna(cells) if factor.kind == "blank" else cells == factor.level).astype(float)
+            return np.isnan(cells) if inputs[factor.column].levels is None else cells
         values = filled(factor.column) if factor.over is None else filled(factor.column) / filled(factor.over)
         return np.log(values) if factor.log else values
 
@@ -64,21 +75,29 @@ def positive_inputs(training: Training, options: Options) -> dict[str, tuple[flo
     return {name: limits for name, limits in ranges.items() if limits[0] > 0}
 
 
-def _factors(training: Training, logged: Sequence[str]) -> list[Factor]:
-    factors = []
+def _variables(training: Training, logged: Sequence[str]) -> list[Variable]:
+    variables = []
     for known, limits in zip(training.inputs, training.validity.inputs, strict=True):
-        name, present = known.name, bool(known.levels) or limits.low is not None
-        if known.levels:
-            counts = pd.Series(training.columns[name], dtype=object).value_counts().reindex(known.levels)
-            levels = list(counts.sort_values(kind="stable").index[-MOST_LEVELS:])
+        name, levels = known.name, known.levels
+        if levels:
+            counts = np.bincount(training.columns[name].astype(np.intp), minlength=len(levels))[: len(levels)]
+            codes = counts.argsort(kind="stable")[-MOST_LEVELS:].tolist()
             # Of two levels one says it all. A level seen once could only memorise its row.
-            levels = levels[:-1] if len(levels) <= 2 and not known.has_blanks else levels
-            factors += [Factor(name, "level", level=level) for level in levels if counts[level] > 1 or len(counts) <= 2]
+            codes = codes[:-1] if len(codes) <= 2 and not known.has_blanks else codes
+            codes = [code for code in codes if counts[code] > 1 or len(levels) <= 2]
+            variables += [Variable(Factor(name, "level", level=levels[code]), level=code) for code in codes]
         elif limits.low != limits.high:
-            factors.append(Factor(name, "linear", float(name in logged), log=name in logged))
-        if known.has_blanks and present:
-            factors.append(Factor(name, "blank"))
-    return factors
+            variables.append(Variable(Factor(name, "linear", float(name in logged), log=name in logged)))
+        if known.has_blanks and (levels or limits.low is not None):
+            variables.append(Variable(Factor(name, "blank"), level=len(levels) if levels else 1))
+    return variables
+
+
+def _rows_of_z(variables: Sequence[Variable]) -> tuple[list[int], list[Variable]]:
+    """Each variable's row, and a variable that has each row's values."""
+    sources = {variable.source: variable for variable in variables}
+    rows = {source: row for row, source in enumerate(sources)}
+    return [rows[variable.source] for variable in variables], list(sources.values())
 
 
 def _moments(rows: np.ndarray) -> tuple[list[float], list[float], np.ndarray]:
@@ -90,19 +109,30 @@ def _moments(rows: np.ndarray) -> tuple[list[float], list[float], np.ndarray]:
     return origins.tolist(), scales.tolist(), z
 
 
-def _standardised(factors: Sequence[Factor], sample: Training) -> tuple[list[Variable], np.ndarray]:
-    inputs = {known.name: known for known in sample.inputs}
-    rows = np.array([Variable(factor).values(sample.columns, inputs) for factor in factors])
-    origins, scales, z = _moments(rows.reshape(len(factors), len(sample.y)))
-    return list(map(Variable, factors, origins, scales)), z
+def _standardised(variables: Sequence[Variable], sample: Training) -> tuple[list[Variable], Problem]:
+    """The variables with their origins and scales, and the sample's rows, centred but not yet to that scale."""
+    inputs, (rows, sources) = {known.name: known for known in sample.inputs}, _rows_of_z(variables)
+    values = np.array([source.values(sample.columns, inputs) for source in sources], dtype=float)
+    origins, scales, z = _moments(values.reshape(len(sources), len(sample.y)))
+    for row, source in enumerate(sources):
+        if source.is_indicator:
+            origins[row], scales[row], z[row] = 0.0, 1.0, values[row]
+    scaled = [
+        Variable(one.factor, origins[row], scales[row], one.level) for one, row in zip(variables, rows, strict=True)
+    ]
+    rules = tuple(Rule(row, one.level) for one, row in zip(variables, rows, strict=True))
+    return scaled, Problem(z, np.zeros(len(sample.y)), np.ones(len(sample.y)), rules)
 
 
-def _without_twins(variables: list[Variable], z: np.ndarray, options: Options) -> list[Variable]:
+def _without_twins(variables: list[Variable], rows: Problem, options: Options) -> list[Variable]:
     """Of variables that are one another's straight function, keep those with rules, or else the first."""
-    gram = z @ z.T
-    twins = gram**2 > (1 - 1e-13) * gram.diagonal() * gram.diagonal()[:, None]
+    if len(variables) < 2:
+        return variables
+    raw = raw_products(rows, [Piece(place, LINEAR) for place in range(len(variables))])
+    gram = raw[:-2, :-2] - np.outer(raw[-1, :-2], raw[-1, :-2] / raw[-1, -1])
+    twins = gram**2 > (1 - 1e-12) * gram.diagonal() * gram.diagonal()[:, None]
     ruled = np.array([not one.is_indicator and options.restricts(one.factor.column) for one in variables], dtype=bool)
-    redundant = (np.tri(len(z), k=-1, dtype=bool) | ruled) & twins
+    redundant = (np.tri(len(variables), k=-1, dtype=bool) | ruled) & twins
     return [one for one, drop in zip(variables, redundant.any(axis=1) & ~ruled, strict=True) if not drop]
 
 
@@ -121,14 +151,15 @@ class Encoding:
     def of(
         cls, training: Training, sample: Training, options: Options, logged: Sequence[str], log_target: bool
     ) -> "Encoding":
-        variables, z = _standardised(_factors(training, logged), sample)
-        # With nothing that varies, a column of zeros lets the search run and find the mean.
-        variables = _without_twins(variables, z, options) or [Variable(Factor(training.inputs[0].name, "level"))]
+        variables = _without_twins(*_standardised(_variables(training, logged), sample), options)
+        # With nothing that varies, an indicator of nothing lets the search run and find the mean.
+        first = training.inputs[0]
+        variables = variables or [Variable(Factor(first.name, "level"), level=len(first.levels or ()) + 2)]
         origins, scales, _ = _moments((np.log(sample.y) if log_target else sample.y)[None])
         return cls(training, options, tuple(variables), log_target, origins[0], scales[0])
 
     def with_ratios(self, sample: Training, ratios: Sequence[Factor]) -> "Encoding":
-        return replace(self, variables=(*self.variables, *_standardised(ratios, sample)[0]))
+        return replace(self, variables=(*self.variables, *_standardised(list(map(Variable, ratios)), sample)[0]))
 
     def standardise(self, variable: int, knot: float) -> float:
         """Also remembers the knot, so that the equation shows it digit for digit."""
@@ -140,12 +171,14 @@ class Encoding:
     def rules(self) -> tuple[Rule, ...]:
         options, rules = self.options, []
         sizes = {limits.name for limits in self.training.validity.inputs if (limits.low or 0) >= 0}
-        for place, variable in enumerate(self.variables):
+        for place, (variable, row) in enumerate(zip(self.variables, _rows_of_z(self.variables)[0], strict=True)):
             name = variable.factor.column
             if variable.is_indicator or variable.factor.over:
-                rules.append(Rule(indicator=True) if variable.is_indicator else Rule(is_ratio=True, in_products=False))
+                ratio = not variable.is_indicator
+                rules.append(Rule(row, variable.level, is_ratio=ratio, in_products=not ratio))
                 continue
             rule = Rule(
+                row,
                 direction=options.monotone.get(name, 0),
                 flat_first=options.flat.get(name) in ("first", "both"),
                 flat_last=options.flat.get(name) in ("last", "both"),
@@ -161,18 +194,21 @@ class Encoding:
     def problem(self, rows: Training) -> Problem:
         """The search's view of `rows`, followed by the point to pass through if there is one."""
         inputs, through = {known.name: known for known in rows.inputs}, self.options.through
-        count = len(rows.y)
-        z = np.empty((len(self.variables), count + bool(through)))
+        count, sources = len(rows.y), _rows_of_z(self.variables)[1]
+        z = np.empty((len(sources), count + bool(through)))
 
-        def fill(place: int) -> None:
-            variable = self.variables[place]
-            np.subtract(variable.values(rows.columns, inputs), variable.origin, out=z[place, :count])
-            if through:
-                point = {name: np.array([value], dtype=rows.columns[name].dtype) for name, value in through[0].items()}
-                z[place, count:] = variable.values(point, inputs) - variable.origin
-            z[place] /= variable.scale
+        def fill(columns: Mapping[str, np.ndarray], block: slice) -> None:
+            for source, out in zip(sources, z[:, block], strict=True):
+                np.subtract(source.values(columns, inputs), source.origin, out=out)
+            z[:, block] /= [[source.scale] for source in sources]
 
-        in_threads(fill, range(len(z)), rows.threads)
+        def fill_rows(block: slice) -> None:
+            fill({name: values[block] for name, values in rows.columns.items()}, block)
+
+        in_threads(fill_rows, row_blocks(count, BLOCK), rows.threads)
+        if through:
+            point = {name: coded(np.array([cell], dtype=object), inputs[name]) for name, cell in through[0].items()}
+            fill(point, slice(count, None))
         # Errors in a log are already relative.
         relative = self.options.loss == "relative" and not self.log_target
         y, w = rows.y, rows.w * (np.abs(rows.y).min() / rows.y) ** 2 if relative else rows.w

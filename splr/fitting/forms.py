@@ -78,7 +78,8 @@ class Attempt:
         problem = validation.problem
         # Correlation with the errors ranks the variables that matter only in combination.
         surprise = self.misses - self.misses.mean()
-        strength = np.abs(problem.z[:, : len(surprise)] ** 2 @ surprise)
+        columns = (problem.values(variable)[: len(surprise)] for variable in range(len(problem.rules)))
+        strength = np.abs([(x - x.mean()) ** 2 @ surprise / (x.var() + 1e-300) for x in columns])
         strength *= 1e-3 / (strength.max() + 1e-300)
         for _, _, path in validation.folds:
             terms = validation.averaged(path)[:, None] * path.columns(problem)
@@ -95,7 +96,7 @@ class Attempt:
             encoding = encoding.with_ratios(self.sample, _ratios(encoding, self.validation.problem, strongest))
         problem = replace(encoding.problem(self.sample), w=self.validation.problem.w)
         candidates = Candidates(problem, _products(problem, strongest))
-        validation = replace(self.validation, candidates=candidates, assigned=self.validation.assigned[:1])
+        validation = replace(self.validation, candidates=candidates, assigned=self.validation.assigned[:1], searched={})
         return Attempt(encoding, self.sample, Average(validation, self.average))
 
 
@@ -103,11 +104,11 @@ def _products(problem: Problem, variables: Sequence[int]) -> list[tuple[Piece, i
     """Each variable's rise from either end of its range and from its median, against every other's hinges."""
     families = []
     for variable in variables:
-        low, middle, high = np.quantile(problem.z[variable], [0, 0.5, 1], method="lower").tolist()
-        parents = [Piece(variable, ABOVE, low)]
-        if not problem.rules[variable].indicator:
-            parents.append(Piece(variable, BELOW, high))
-        if low < middle < high:
+        low, middle, high = np.quantile(problem.values(variable), [0, 0.5, 1], method="lower").tolist()
+        parents = [Piece(variable, ABOVE, low), Piece(variable, BELOW, high)]
+        if problem.rules[variable].indicator:
+            parents = [Piece(variable, ABOVE, 0.0)]
+        elif low < middle < high:
             parents += [Piece(variable, ABOVE, middle), Piece(variable, BELOW, middle)]
         families += [(parent, other) for parent in parents for other in variables if other != variable]
     return families
@@ -116,7 +117,7 @@ def _products(problem: Problem, variables: Sequence[int]) -> list[tuple[Piece, i
 def _ratios(encoding: Encoding, problem: Problem, strongest: Sequence[int]) -> list[Factor]:
     ranges = positive_inputs(encoding.training, encoding.options)
     spans = {name: high / low for name, (low, high) in ranges.items() if high >= LEAST_SPAN * low}
-    measured = [place for place in strongest if len(np.unique(problem.z[place])) >= LEAST_VALUES]
+    measured = [place for place in strongest if len(np.unique(problem.values(place))) >= LEAST_VALUES]
     factors = [encoding.variables[place].factor for place in measured]
     factors = [factor for factor in factors if factor.kind == "linear" and factor.column in spans][:RATIO_VARIABLES]
     ratios = []

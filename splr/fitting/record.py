@@ -9,6 +9,7 @@ import pandas as pd
 
 from splr.export import term_label
 from splr.fitting.encoding import Encoding
+from splr.fitting.forms import Attempt
 from splr.fitting.rounding import round_fit
 from splr.fitting.training import Training
 from splr.fitting.writing import Writer
@@ -102,8 +103,17 @@ class History:
         return Tables(pd.DataFrame(steps), pd.DataFrame(path), equations)
 
 
-def fitted_state(encoding: Encoding, sample: Training, solution: Solution) -> dict[str, Any]:
+def bare_equation(attempt: Attempt, solution: Solution) -> Equation:
+    """The equation of `fitted_state`, without the cost of its record and its held-out errors."""
+    encoding, problem = attempt.encoding, solution.validation.problem
+    fit = round_fit(encoding, solution.fitted_to, solution.fit, encoding.options.round_knots)
+    bias = float(encoding.bias(problem, fit.predict(problem)))
+    return Writer.of(encoding, [fit], solution.fitted_to).equation(fit, bias)
+
+
+def fitted_state(attempt: Attempt, solution: Solution) -> dict[str, Any]:
     """The arguments of `SPLRegressor.restore`."""
+    encoding, sample = attempt.encoding, attempt.sample
     path, validation, rounds = solution.path, solution.validation, encoding.options.round_knots
     scorer, problem = Scorer(encoding, sample, validation), validation.problem
     sizes = np.arange(path.forced, min(solution.size + REJECTED_SIZES, path.longest) + 1)
@@ -114,7 +124,7 @@ def fitted_state(encoding: Encoding, sample: Training, solution: Solution) -> di
     else:
         biases, train = map(np.append, scorer.along_path(path, sizes), scorer.training(fits[-1].predict(problem)))
     by_repeat = _rmse(*scorer.held_out(validation.held_out[:, np.minimum(sizes, validation.longest)]))
-    predicted, actual, weights = scorer.held_out(solution.held_out)
+    predicted, actual, weights = scorer.held_out(solution.held_out())
     rmse = np.append(np.sqrt((by_repeat**2).mean(axis=0)), _rmse(predicted, actual, weights))
 
     writer = Writer.of(encoding, fits, solution.fitted_to)

@@ -34,7 +34,7 @@ def rounded_pieces(encoding: Encoding, problem: Problem, pieces: list[Piece], be
     factors = [factor for piece in pieces for factor in (piece, piece.parent) if factor and factor.kind != LINEAR]
     moves = {}
     for place in {factor.variable for factor in factors}:
-        variable, rule, x = encoding.variables[place], problem.rules[place], problem.z[place]
+        variable, rule, x = encoding.variables[place], problem.rules[place], problem.values(place)
         own = [factor for factor in factors if factor.variable == place]
         jumps = {factor.knot for factor in own if factor.kind == STEP}
         if rule.indicator or not (bends or jumps):

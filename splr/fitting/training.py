@@ -1,15 +1,16 @@
 """The rows that a model learns from, in an order that does not depend on the table's."""
 
 from dataclasses import dataclass, replace
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from splr.errors import InputError
-from splr.inputs import describe_input, group_codes, target_values, training_frame, weight_values
-from splr.search.problem import in_threads
+from splr.inputs import group_codes, input_within, target_values, training_frame, weight_values
 from splr.terms import Input
+from splr.threads import in_threads
 from splr.validity import Validity
 
 #: The search chooses terms on a sample of at least this many rows; their knots and coefficients come from all rows.
@@ -18,6 +19,7 @@ SEARCH_ROWS = 30_000
 
 @dataclass(frozen=True)
 class Training:
+    #: Numbers with NaN for blanks, or the codes of `coded`.
     columns: dict[str, np.ndarray]
     y: np.ndarray
     w: np.ndarray
@@ -28,7 +30,8 @@ class Training:
     threads: int
 
     def take(self, rows: np.ndarray) -> "Training":
-        columns = {name: values[rows] for name, values in self.columns.items()}
+        taken = in_threads(itemgetter(rows), list(self.columns.values()), self.threads)
+        columns = dict(zip(self.columns, taken, strict=True))
         groups = None if self.groups is None else self.groups[rows]
         return replace(self, columns=columns, y=self.y[rows], w=self.w[rows], groups=groups)
 
@@ -38,6 +41,14 @@ class Training:
         # One row from each run of rows: as even as a stride, and deaf to any cycle in the table.
         edges = np.arange(size + 1) * len(self.y) // size
         return self.take(random.integers(edges[:-1], edges[1:]))
+
+
+def coded(cells: np.ndarray, known: Input) -> np.ndarray:
+    """Numbers as they are. A category becomes the place of its level, and a blank one the place after the last."""
+    if known.levels is None:
+        return cells.astype(float, copy=False)
+    codes = pd.Index(known.levels, dtype=object).get_indexer(pd.Index(cells, dtype=object))
+    return np.where(codes < 0, len(known.levels), codes).astype(float)
 
 
 def read_training(X: Any, y: Any, sample_weight: Any, groups: Any, threads: int) -> Training:
@@ -52,18 +63,18 @@ def read_training(X: Any, y: Any, sample_weight: Any, groups: Any, threads: int)
         raise InputError(f"A fit needs at least two rows; got {'1 sample' if len(frame) else 'none'}. Add tests.")
     if codes is not None and codes.min() == codes.max():
         raise InputError("All rows are in one group, so none can be held out. Give two groups or more, or none.")
-    validity = Validity.of(frame)
+    # Threads cost more than they save on a small table.
+    threads = 1 if len(frame) <= SEARCH_ROWS else threads
+    validity = Validity.of(frame, threads)
     if all(limits.kind == "number" for limits in validity.inputs):
         columns = dict(zip(frame.columns, frame.to_numpy().T, strict=True))
     else:
         columns = {name: column.to_numpy() for name, column in frame.items()}
     w = np.ones(len(frame)) if weights is None else weights / weights.max()
-    training = Training(columns, values, w, codes, target, (), validity, threads)
-    if len(frame) <= SEARCH_ROWS:
-        # Threads cost more than they save on a small table.
-        training = replace(_canonical(training), threads=1)
-    inputs = in_threads(lambda item: describe_input(*item), training.columns.items(), training.threads)
-    return replace(training, inputs=tuple(inputs))
+    inputs = tuple(input_within(limits, columns[limits.name]) for limits in validity.inputs)
+    columns = {known.name: coded(columns[known.name], known) for known in inputs}
+    training = Training(columns, values, w, codes, target, inputs, validity, threads)
+    return _canonical(training) if len(frame) <= SEARCH_ROWS else training
 
 
 def _canonical(training: Training) -> Training:
@@ -71,10 +82,7 @@ def _canonical(training: Training) -> Training:
     order = np.argsort(training.y)
     if np.diff(training.y[order]).all():
         return training.take(order)
-    keys = [
-        pd.factorize(values, sort=True)[0] if values.dtype == object else np.where(np.isnan(values), np.inf, values)
-        for values in training.columns.values()
-    ]
+    keys = [np.where(np.isnan(values), np.inf, values) for values in training.columns.values()]
     table = np.array([training.y, *keys, *([] if training.groups is None else [training.groups])])
     order = np.lexsort([training.w, *table])
     table = table[:, order]

@@ -53,7 +53,7 @@ class Writer:
         variable = self.variables[piece.variable]
         factor, gain = variable.factor, 1 / variable.scale
         if variable.is_indicator:
-            return factor, gain, -variable.origin * gain if piece.kind == LINEAR else 0.0
+            return factor, 1.0, 0.0
         if piece.kind == LINEAR:
             if not factor.log and abs(variable.origin) > FAR_FROM_ZERO * variable.scale:
                 factor = replace(factor, knot=round(variable.origin, -1 - int(np.floor(np.log10(variable.scale)))))

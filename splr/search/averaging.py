@@ -39,14 +39,15 @@ def lead(errors: np.ndarray, rival_errors: np.ndarray) -> float:
 def _probes(problem: Problem) -> Problem:
     """The rows with each variable's smallest and largest value, moved further out in that variable alone."""
     rows = []
-    for variable, (x, rule) in enumerate(zip(problem.z, problem.rules, strict=True)):
+    for rule in problem.rules:
         if not rule.indicator:
+            x = problem.z[rule.row]
             for row, value in (
                 (x.argmin(), max(x.min() - PROBE_REACH, rule.lowest)),
                 (x.argmax(), x.max() + PROBE_REACH),
             ):
                 rows.append(problem.z[:, row].copy())
-                rows[-1][variable] = value
+                rows[-1][rule.row] = value
     z = np.array(rows).reshape(len(rows), len(problem.z)).T.copy()
     return replace(problem, z=z, y=np.zeros(len(rows)), w=np.full(len(rows), PROBE_WEIGHT), anchored=False)
 

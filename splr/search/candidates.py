@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from splr.search.kernels import ABOVE, BELOW, LINEAR, STEP, Grid, count_below, inner_products
+from splr.search.bins import binned
+from splr.search.kernels import ABOVE, BELOW, LINEAR, STEP, Grid, Space, inner_products
 from splr.search.problem import Piece, Problem
+from splr.threads import in_threads
 
 GRID_KNOTS = 32
 #: With few variables each can afford a finer grid, and a jump needs one.
 FINE_GRID_KNOTS = 128
 PRODUCT_KNOTS = 12
+OFF_AND_ON = np.array([0.0, 1.0])
 
 
 class Prices(NamedTuple):
@@ -34,20 +37,13 @@ def grid_knots(ordered: np.ndarray, count: int) -> np.ndarray:
     return distinct[np.arange(count) * (len(distinct) - 1) // (count - 1)]
 
 
-def spacing(knots: np.ndarray, low: np.ndarray | float, high: np.ndarray | float) -> np.ndarray:
+def spacing(share: Any) -> Any:
     """A scale on which knots a unit apart read as separate bends, not as a zigzag.
 
-    A unit is about 3 % of the range from `low` to `high`, and less near its ends, where skewed inputs crowd.
+    `share` is a knot's place in its variable's range, from 0 to 1. A unit is about 3 % of the range, and less near
+    its ends, where skewed inputs crowd.
     """
-    share = np.clip((knots - low) / (high - low + 1e-300), 1e-9, 1 - 1e-9)
-    return 30 * share + np.log(share / (1 - share))
-
-
-def _moments(multipliers: np.ndarray | float, x: np.ndarray) -> np.ndarray:
-    moments = np.empty((*x.shape, 2))
-    moments[:, :, 0] = multipliers
-    np.multiply(multipliers, x, out=moments[:, :, 1])
-    return moments
+    return 30 * share + np.log((share + 1e-9) / (1 + 1e-9 - share))
 
 
 class Candidates:
@@ -58,75 +54,76 @@ class Candidates:
 
     def __init__(self, problem: Problem, products: Sequence[tuple[Piece, int]] = (), probes: int = 0) -> None:
         self.problem, self.products = problem, products
-        self.families: list[tuple[Piece | None, int]] = [(None, v) for v in range(len(problem.z))]
+        self.families: list[tuple[Piece | None, int]] = [(None, v) for v in range(len(problem.rules))]
         self.families += products
-        self.ordered = np.sort(problem.z[:, probes:], axis=1)
-        count = max(GRID_KNOTS, FINE_GRID_KNOTS // len(problem.z))
-        counts = [FINE_GRID_KNOTS if rule.jumps else count for rule in problem.rules]
-        knots = [grid_knots(ordered, count) for ordered, count in zip(self.ordered, counts, strict=True)]
-        for own, x in zip(knots, problem.z, strict=True) if probes else ():
-            own[0], own[-1] = x.min(), x.max()
-        for piece in problem.required:
-            if piece.kind != LINEAR:
-                knots[piece.variable] = np.union1d(knots[piece.variable], piece.knot)
-        coarse = {v: grid_knots(self.ordered[v], PRODUCT_KNOTS) for v in {v for _, v in products}}
-        knots += [coarse[v] for _, v in products]
-        lengths = [len(own) for own in knots]
-        starts = np.cumsum([0, *lengths])
-        codes = np.repeat(starts[:-1, None], len(problem.y), axis=1)
-        for own, (_, variable), out in zip(knots, self.families, codes, strict=True):
-            count_below(own[:-1], problem.z[variable], out)
-        x = problem.z.T
-        if products:
-            x = x[:, [variable for _, variable in self.families]]
-            multipliers = np.ones(x.shape)
-            multipliers[:, len(problem.z) :] = problem.columns([parent for parent, _ in products]).T
-            moments, self._squares, self._support = (
-                _moments(m, x) for m in (multipliers, multipliers**2, multipliers > 0)
-            )
-        else:
-            moments = self._squares = self._support = _moments(1.0, x)
-        self._cubes = _moments(self._squares[:, :, 1], x)
-        family, kinds = np.repeat(np.arange(len(lengths)), lengths), 2 + any(rule.jumps for rule in problem.rules)
-        self.grid = Grid(codes.T.astype(np.uint32, order="C"), moments, np.concatenate(knots), starts, family, kinds)
+        #: Each variable's values, sorted.
+        self.ordered = in_threads(
+            lambda rule: OFF_AND_ON if rule.indicator else np.sort(problem.z[rule.row, probes:]),
+            problem.rules,
+            problem.threads,
+        )
+        coarse = {v: grid_knots(self.ordered[v], PRODUCT_KNOTS) for _, v in products}
+        self.grid, self._bins = binned(problem, self.families, self._knots(), coarse)
+        self.starts = np.append(self.grid.layout[:, 0], len(self.grid.knots))
         self._pieces: dict[int, Piece] = {}
 
-    def dot(self, v: np.ndarray, moments: np.ndarray | None = None, kinds: int | None = None) -> np.ndarray:
-        """Slots x kinds: the inner product of v with every candidate."""
-        codes, own_moments, knots, starts, family, own_kinds = self.grid
-        grid = Grid(codes, own_moments if moments is None else moments, knots, starts, family, kinds or own_kinds)
-        out = np.empty(len(knots) * grid.kinds)
-        inner_products(grid, v, out)
-        return out.reshape(len(knots), -1)
+    def _knots(self) -> list[np.ndarray]:
+        knots, count = [], max(GRID_KNOTS, FINE_GRID_KNOTS // len(self.ordered))
+        for rule, ordered in zip(self.problem.rules, self.ordered, strict=True):
+            own, x = ordered, self.problem.z[rule.row]
+            if not rule.indicator:
+                own = grid_knots(ordered, FINE_GRID_KNOTS if rule.jumps else count)
+                if len(x) > len(ordered):
+                    own[0], own[-1] = x.min(), x.max()
+            knots.append(np.union1d(own, rule.fixed) if rule.fixed else own)
+        return knots
 
-    def squared_norms(self, w: np.ndarray) -> np.ndarray:
-        # A hinge's square is the hinge times ±(x - knot); a step's square is the step.
-        norms = self.dot(w, self._squares)
-        hinges = self.dot(w, self._cubes)[:, :STEP] - self.grid.knots[:, None] * norms[:, :STEP]
-        norms[:, :STEP] = np.abs(hinges)
+    def space(self) -> Space:
+        return Space(np.empty(self._bins), np.empty(len(self.problem.y), np.uint32))
+
+    def dot(self, v: np.ndarray, grid: Grid | None = None) -> np.ndarray:
+        """Slots x kinds: the inner product of v with every candidate."""
+        out = np.empty(len(self.grid.knots) * self.grid.kinds)
+        inner_products(grid or self.grid, self.space(), v, out)
+        return out.reshape(-1, self.grid.kinds)
+
+    @cached_property
+    def _squared(self) -> Grid:
+        grid = self.grid
+        return grid._replace(x=grid.x**2, multipliers=grid.multipliers**2, knots=grid.knots**2)
+
+    def squared_norms(self, w: np.ndarray, sums: np.ndarray) -> np.ndarray:
+        """`sums` is `dot(w)`. A hinge's square is ±((x² - knot²) - 2 knot (x - knot)); a step's square is the step."""
+        norms = self.dot(w, self._squared)
+        if self.products:
+            sums = self.dot(w, self.grid._replace(multipliers=self._squared.multipliers))
+        norms[:, :STEP] = np.abs(norms[:, :STEP] - 2 * self.grid.knots[:, None] * sums[:, :STEP])
         return norms
+
+    @cached_property
+    def _counting(self) -> Grid:
+        """Every row lies one unit above every knot, so a hinge sums to the number of rows on its side."""
+        grid = self.grid
+        knots = np.full(len(grid.knots), -1.0)
+        return grid._replace(x=np.zeros(grid.x.shape), multipliers=np.sign(grid.multipliers), knots=knots)
 
     def rows_beside(self, w: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each slot, the training rows above its knot and those at or below it."""
-        counts = self.dot((w > 0).astype(float), self._support, kinds=3)
-        first = self.grid.starts[self.grid.family]
-        # above - below = Σ(x - knot), so its change along a family counts the family's rows.
-        line, last = counts[:, ABOVE] - counts[:, BELOW], self.grid.starts[self.grid.family + 1] - 1
-        width = np.maximum(self.grid.knots[last] - self.grid.knots[first], 1e-300)
-        above = counts[:, STEP].copy()
-        return above, np.rint((line[first] - line[last]) / width) - above
+        counts = self.dot(np.sign(w), self._counting)
+        return counts[:, ABOVE].copy(), -counts[:, BELOW]
 
     @cached_property
     def spacings(self) -> np.ndarray:
         """By slot."""
-        variables = np.array([variable for _, variable in self.families])[self.grid.family]
-        return spacing(self.grid.knots, self.ordered[variables, 0], self.ordered[variables, -1])
+        ends = np.array([(self.ordered[v][0], self.ordered[v][-1]) for _, v in self.families])
+        low, high = ends[self.grid.family].T
+        return spacing(np.clip((self.grid.knots - low) / (high - low + 1e-300), 0, 1))
 
     @cached_property
     def price_classes(self) -> np.ndarray:
         """Slots x kinds: each candidate's place in `Prices`, or one past them if the rules bar it."""
         slope, knot, product, barred = range(4)
-        starts, singles, rules = self.grid.starts, len(self.problem.z), self.problem.rules
+        starts, singles, rules = self.starts, len(self.problem.rules), self.problem.rules
         classes = np.full((starts[-1], self.grid.kinds), knot)
         classes[starts[singles] :] = product
         classes[starts[singles] :, STEP:] = classes[starts[:-1], BELOW] = classes[starts[1:] - 1] = barred
@@ -150,14 +147,14 @@ class Candidates:
             slot, kind = divmod(candidate, self.grid.kinds)
             family = self.grid.family[slot]
             parent, variable = self.families[family]
-            straight = parent is None and kind == ABOVE and slot == self.grid.starts[family]
+            straight = parent is None and kind == ABOVE and slot == self.starts[family]
             knot = 0.0 if straight else float(self.grid.knots[slot])
             self._pieces[candidate] = Piece(variable, LINEAR if straight else kind, knot, parent)
         return self._pieces[candidate]
 
     def index(self, piece: Piece) -> int:
         """The candidate for a slope or for a hinge on the grid."""
-        start, stop = self.grid.starts[piece.variable : piece.variable + 2]
+        start, stop = self.starts[piece.variable : piece.variable + 2]
         if piece.kind == LINEAR:
             return int(start * self.grid.kinds)
         return int((start + self.grid.knots[start:stop].searchsorted(piece.knot)) * self.grid.kinds + piece.kind)

@@ -21,7 +21,9 @@ FREE = 1e-6
 
 def counted_plan(problem: Problem, count: int) -> Plan:
     """Every slope, then knots however little they gain, with only two rows needed in a segment."""
-    forced = list(dict.fromkeys([*(Piece(variable, LINEAR) for variable in range(len(problem.z))), *problem.required]))
+    forced = list(
+        dict.fromkeys([*(Piece(variable, LINEAR) for variable in range(len(problem.rules))), *problem.required])
+    )
     free = min(count - sum(len(rule.fixed) for rule in problem.rules), problem.rows)
     # A jump and a bend in one place are two terms but one knot.
     terms = len(forced) + free * (2 if any(rule.jumps for rule in problem.rules) else 1)
@@ -55,8 +57,8 @@ def solve_counted(validation: CrossValidation, whole: Problem, count: int) -> So
     states = [_refine(polisher, pieces, count) for pieces in starts]
     state = min(states, key=lambda state: (count_knots(state.pieces) != count, state.error))
     if (found := count_knots(state.pieces)) < count:
-        if len(problem.z) == 1 and problem.rules[0].max_knots >= count:
-            found = max(found, most_knots(len(np.unique(problem.z[0]))))
+        if len(problem.rules) == 1 and problem.rules[0].max_knots >= count:
+            found = max(found, most_knots(len(np.unique(problem.values(0)))))
         raise InputError(
             f"n_knots={count} is too many: at most {min(found, count - 1)} can fit these data. "
             "Every segment needs two rows, and an input needs more values than knots. Ask for fewer."
@@ -69,8 +71,11 @@ def solve_counted(validation: CrossValidation, whole: Problem, count: int) -> So
         own = replace(polisher, problem=fold.problem)
         return own.finish(own.start(fold.at(counted_size(fold, count))), -np.inf)
 
-    blurred = is_blurred_by_grid(path.errors[size] * whole.w.sum() / path.problem.w.sum(), polisher, state)
-    held_out = validation.held_out_of(settled) if blurred else counted_held_out(validation, count)
+    def held_out() -> np.ndarray:
+        if is_blurred_by_grid(path.errors[size] * whole.w.sum() / path.problem.w.sum(), polisher, state):
+            return validation.held_out_of(settled)
+        return counted_held_out(validation, count)
+
     return Solution(fit, whole, path, size, validation, held_out, "The equation has the number of knots asked for.")
 
 
@@ -89,8 +94,8 @@ def _constrained_guide(candidates: Candidates, plan: Plan, pieces: list[Piece]) 
 def _refine(polisher: Polisher, pieces: list[Piece], count: int) -> State:
     """Settle the knots, and try the global search of each variable's own knots with the others held still."""
     problem = polisher.problem
-    if len(problem.z) == 1 and count and _is_free(problem, 0, pieces) and problem.rules[0].max_knots >= count:
-        knots = best_knots(problem.z[0], problem.y, problem.w, [piece.knot for piece in pieces[1:]], count)
+    if len(problem.rules) == 1 and count and _is_free(problem, 0, pieces) and problem.rules[0].max_knots >= count:
+        knots = best_knots(problem.values(0), problem.y, problem.w, [piece.knot for piece in pieces[1:]], count)
         if knots is not None:
             exact = polisher.state([Piece(0, LINEAR), *(Piece(0, ABOVE, knot) for knot in knots)])
             if not (problem.constrained or problem.anchored):
@@ -108,7 +113,7 @@ def _refine(polisher: Polisher, pieces: list[Piece], count: int) -> State:
         own = np.array([piece.variable == variable for piece in state.pieces])
         partial = problem.y - (state.coefficients * ~own) @ problem.columns(state.pieces)
         start = [piece.knot for piece in state.pieces if piece.is_bend and piece.variable == variable]
-        if knots := best_knots(problem.z[variable], partial, problem.w, start, len(start)):
+        if knots := best_knots(problem.values(variable), partial, problem.w, start, len(start)):
             others = [piece for piece in state.pieces if not (piece.is_bend and piece.variable == variable)]
             trial = polisher.state(others + [Piece(variable, ABOVE, knot) for knot in knots])
             state = polisher.settle(trial) if trial.error < state.error else state

@@ -1,7 +1,7 @@
 """The inner folds, and what a search learns from them: the held-out error at every size."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,7 +10,8 @@ import numpy as np
 from splr.search.candidates import Candidates
 from splr.search.least_squares import Fit
 from splr.search.paths import Path, Plan, find_path
-from splr.search.problem import Problem, in_threads
+from splr.search.problem import Problem
+from splr.threads import in_threads
 
 #: Below this many rows one split is too noisy: five folds are drawn three times over. From it on, four folds do.
 SMALL_TABLE = 500
@@ -49,6 +50,8 @@ class CrossValidation:
     #: Repeats x rows: the fold that holds each row out, or -1 if none does.
     assigned: np.ndarray
     grouped: bool
+    #: By repeat and fold. Shared with the pilot, so that its one fold is searched once.
+    searched: dict[tuple[int, int], Path] = field(default_factory=dict)
 
     @property
     def problem(self) -> Problem:
@@ -77,11 +80,14 @@ class CrossValidation:
     def folds(self) -> list[Fold]:
         def search(fold: tuple[int, int]) -> Fold:
             held = self.assigned[fold[0]] == fold[1]
-            path = find_path(self.candidates, replace(self.problem, w=self.problem.w * ~held), self.plan)
-            return Fold(fold[0], np.flatnonzero(held[self.rows]), path)
+            if fold not in self.searched:
+                self.searched[fold] = find_path(
+                    self.candidates, replace(self.problem, w=self.problem.w * ~held), self.plan
+                )
+            return Fold(fold[0], np.flatnonzero(held[self.rows]), self.searched[fold])
 
         folds = [(repeat, fold) for repeat in range(len(self.assigned)) for fold in range(self.assigned.max() + 1)]
-        return in_threads(search, folds, min(self.problem.threads, len(folds)))
+        return in_threads(search, folds, self.problem.threads)
 
     @property
     def first_repeat(self) -> list[Fold]:
@@ -96,13 +102,15 @@ class CrossValidation:
         """Repeats x sizes x held-out rows."""
         predictions = np.empty((len(self.assigned), self.longest + 1, len(self.rows)))
         for repeat, places, path in self.folds:
-            predictions[repeat][:, places] = path.predict(
-                path.padded(self.longest), self.problem.take(self.rows[places])
-            )
+            own = path.predict(path.padded(self.longest), self.problem.take(self.rows[places]))
+            predictions[repeat][:, places] = own
         return predictions
 
     def squared_errors(self, held_out: np.ndarray) -> np.ndarray:
-        return self.problem.w[self.rows] * (held_out - self.problem.y[self.rows]) ** 2
+        errors = held_out - self.problem.y[self.rows]
+        errors *= errors
+        errors *= self.problem.w[self.rows]
+        return errors
 
     @cached_property
     def errors(self) -> np.ndarray:

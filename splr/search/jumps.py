@@ -15,7 +15,7 @@ def relocate_jumps(problem: Problem, pieces: list[Piece], coefficients: np.ndarr
         variable, kind, knot, _ = pieces[place]
         if kind != STEP or knot in problem.rules[variable].fixed:
             continue
-        x = problem.z[variable]
+        x = problem.values(variable)
         order = np.argsort(x)
         partner = _partner(problem, pieces, place, x[order], edge)
         # What a row gains by being on the right of the jump: the right-hand line less the left-hand one.

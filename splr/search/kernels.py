@@ -11,12 +11,13 @@ The kernels share one file because Numba's cache does not notice a change in ano
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numba
 import numpy as np
 
-ABOVE, BELOW, STEP, LINEAR = range(4)
+ABOVE, BELOW, STEP, LINEAR, LEVEL = range(5)
 
 #: A candidate that keeps less than this share of its norm is a combination of the chosen terms.
 COLLINEAR = 1e-9
@@ -30,13 +31,34 @@ def compiled(function: Callable[..., Any], **options: Any) -> Any:
         return numba.njit(**options)(function)
 
 
+#: For kernels that allocate nothing. Without reference counts they compile sooner, and a slice costs nothing.
+lean = partial(compiled, _nrt=False)
+#: For those that only other kernels call.
+inner = partial(lean, no_cpython_wrapper=True)
+
+
 class Grid(NamedTuple):
-    codes: np.ndarray  #: rows x families: the first slot whose knot is not below the row's x
-    moments: np.ndarray  #: rows x families x 2: m and m * x
+    """The rows, binned by the knots. A bin holds Σ v·m and, `gap` places on, Σ v·m·x; the next bin follows.
+
+    The columns of `codes` and `x` are the rows of z, then the variables of products. These have a sum for every
+    multiplier side by side (so `gap` is their number), which lets one vector instruction serve several families.
+    """
+
+    z: np.ndarray
+    codes: np.ndarray  #: rows x columns: where the row's bin starts
+    x: np.ndarray  #: rows x columns
+    multipliers: np.ndarray  #: rows x parents
     knots: np.ndarray  #: by slot
-    starts: np.ndarray  #: each family's first slot, then the number of slots
     family: np.ndarray  #: by slot
+    layout: np.ndarray  #: by family: first slot, slots' end, first bin, gap, row of z, level or -1, parent or -1
     kinds: int  #: 2, or 3 with steps
+
+
+class Space(NamedTuple):
+    """Working memory."""
+
+    bins: np.ndarray
+    rows: np.ndarray
 
 
 class Limits(NamedTuple):
@@ -56,22 +78,75 @@ class Tableau(NamedTuple):
     inverse: np.ndarray  #: of the terms' own Gram matrix
     coefficients: np.ndarray
     terms: np.ndarray  #: the candidate in each place
+    spare: np.ndarray  #: working memory, as long as the candidates, the terms and the rows together
 
 
-@compiled
-def fill_columns(z: np.ndarray, start: int, specs: np.ndarray, out: np.ndarray) -> None:
-    """Evaluate factors, given as rows of (variable, kind, knot), on the rows of z from `start`."""
-    for t in range(len(specs)):
-        x, kind, knot, column = z[int(specs[t, 0])][start:], int(specs[t, 1]), specs[t, 2], out[t]
-        sign = -1.0 if kind == BELOW else 1.0
-        floor = -np.inf if kind == LINEAR else 0.0
+@inner
+def _fill(x: np.ndarray, kind: int, knot: float, column: np.ndarray) -> None:
+    if kind == LEVEL:
         for i in range(len(column)):
-            distance = sign * (x[i] - knot)
-            value = 1.0 if kind == STEP else distance
-            column[i] = value if distance > floor else 0.0
+            column[i] = x[i] == knot
+        return
+    sign = -1.0 if kind == BELOW else 1.0
+    floor = -np.inf if kind == LINEAR else 0.0
+    for i in range(len(column)):
+        distance = sign * (x[i] - knot)
+        value = 1.0 if kind == STEP else distance
+        column[i] = value if distance > floor else 0.0
 
 
-@compiled
+@lean
+def fill_columns(z: np.ndarray, start: int, specs: np.ndarray, out: np.ndarray) -> None:
+    """Evaluate pieces on the table's rows from `start`. The last row of `out` is working memory.
+
+    A spec is a factor's (row of z, kind, knot or level), then its parent's, whose row is negative if there is none.
+    """
+    for t in range(len(specs)):
+        column, parent = out[t], out[-1]
+        _fill(z[int(specs[t, 0])][start:], int(specs[t, 1]), specs[t, 2], column)
+        if specs[t, 3] >= 0:
+            _fill(z[int(specs[t, 3])][start:], int(specs[t, 4]), specs[t, 5], parent)
+            for i in range(len(column)):
+                column[i] *= parent[i]
+
+
+@partial(lean, fastmath={"reassoc", "contract"})
+def add_products(
+    z: np.ndarray, y: np.ndarray, w: np.ndarray, specs: np.ndarray, first: int, block: np.ndarray, sums: np.ndarray
+) -> None:
+    """Add to the lower triangle of `sums` the weighted inner products among the pieces, y and a constant.
+
+    y and w start at row `first` of z. The rows of `block` and `sums` are rounded up to a multiple of three.
+    BLAS would be slower on so few columns, and its shared buffers keep threads from doubling the speed.
+    """
+    pieces, width = len(specs), block.shape[1]
+    for start in range(0, len(y), width):
+        # The last block overlaps the one before, and gives the rows that they share no weight.
+        shared = max(start + width - len(y), 0)
+        fill_columns(z, first + start - shared, specs, block)
+        own_y, own_w, roots = y[start - shared :], w[start - shared :], block[pieces + 1]
+        for i in range(width):
+            block[pieces, i], roots[i] = own_y[i], np.sqrt(own_w[i]) * (i >= shared)
+        for t in range(pieces + 1):
+            column = block[t]
+            for i in range(width):
+                column[i] *= roots[i]
+        # Three columns by three: nine sums from six loads, all in registers.
+        for s in range(0, len(block), 3):
+            a, b, c = block[s], block[s + 1], block[s + 2]
+            for t in range(0, s + 1, 3):
+                d, e, f = block[t], block[t + 1], block[t + 2]
+                ad = ae = af = bd = be = bf = cd = ce = cf = 0.0
+                for i in range(width):
+                    ad, ae, af = ad + a[i] * d[i], ae + a[i] * e[i], af + a[i] * f[i]
+                    bd, be, bf = bd + b[i] * d[i], be + b[i] * e[i], bf + b[i] * f[i]
+                    cd, ce, cf = cd + c[i] * d[i], ce + c[i] * e[i], cf + c[i] * f[i]
+                tile = ad, ae, af, bd, be, bf, cd, ce, cf
+                for place in range(9):
+                    sums[s + place // 3, t + place % 3] += tile[place]
+
+
+@lean
 def count_below(knots: np.ndarray, x: np.ndarray, out: np.ndarray) -> None:
     """Add to `out` the number of knots below each x. With so few knots, comparing with all beats bisection."""
     for k in range(len(knots)):
@@ -80,44 +155,58 @@ def count_below(knots: np.ndarray, x: np.ndarray, out: np.ndarray) -> None:
             out[i] += x[i] > knot
 
 
-@compiled
-def inner_products(grid: Grid, v: np.ndarray, out: np.ndarray) -> None:
+@lean
+def inner_products(grid: Grid, space: Space, v: np.ndarray, out: np.ndarray) -> None:
     """v·h for every candidate h, from one pass over the rows: sums by bin, then running sums over the bins."""
-    codes, moments, knots, starts, _, kinds = grid
-    sums = np.empty((len(knots), 2))
-    for slot in range(len(knots)):
-        sums[slot, 0] = sums[slot, 1] = 0.0
+    z, codes, x, multipliers, knots, _, layout, kinds = grid
+    bins, rows = space
+    for place in range(len(bins)):
+        bins[place] = 0.0
     # Half of a hinge is zero. Listing the other rows first spares a branch that cannot be predicted.
-    rows, count = np.empty(len(v), np.uint32), 0
+    count, parents = 0, multipliers.shape[1]
     for i in range(len(v)):
         rows[np.uint32(count)] = i
         count += v[i] != 0.0
     for listed in range(count):
         row = rows[listed]
         weight = v[row]
-        for f in range(codes.shape[1]):
-            code = codes[row, f]
-            first, second = sums[code, 0] + weight * moments[row, f, 0], sums[code, 1] + weight * moments[row, f, 1]
-            sums[code, 0], sums[code, 1] = first, second
-    for f in range(len(starts) - 1):
-        mass = moment = 0.0
-        for slot in range(starts[f + 1] - 1, starts[f] - 1, -1):
+        for column in range(len(z)):
+            code = codes[row, column]
+            moment = bins[code + np.uint32(1)] + weight * x[row, column]
+            bins[code] += weight
+            bins[code + np.uint32(1)] = moment
+    for listed in range(count if parents else 0):
+        row = rows[listed]
+        weight, own = v[row], multipliers[row]
+        for column in range(len(z), codes.shape[1]):
+            masses, moment = bins[codes[row, column] :], weight * x[row, column]
+            moments = masses[parents:]
+            for parent in range(parents):
+                multiplier = own[parent]
+                masses[parent] += weight * multiplier
+                moments[parent] += moment * multiplier
+    for f in range(len(layout)):
+        first, end, gap = layout[f, 0], layout[f, 1], layout[f, 3]
+        place = layout[f, 2] + 2 * gap * (end - first)
+        mass, moment = bins[place], bins[place + gap]
+        for slot in range(end - 1, first - 1, -1):
             out[slot * kinds + ABOVE] = moment - knots[slot] * mass
             if kinds > STEP:
                 out[slot * kinds + STEP] = mass
-            mass += sums[slot, 0]
-            moment += sums[slot, 1]
-        for slot in range(starts[f], starts[f + 1]):
+            place -= 2 * gap
+            mass += bins[place]
+            moment += bins[place + gap]
+        for slot in range(first, end):
             out[slot * kinds + BELOW] = out[slot * kinds + ABOVE] - (moment - knots[slot] * mass)
 
 
-@compiled
+@inner
 def _exchange(
-    grid: Grid, w: np.ndarray, means: np.ndarray, tableau: Tableau, size: int, place: int, candidate: int
+    grid: Grid, space: Space, w: np.ndarray, means: np.ndarray, tableau: Tableau, size: int, place: int, candidate: int
 ) -> float:
     """Put `candidate` in the empty `place`, or empty it if `candidate` is negative. Returns the fall in error."""
-    cross, norm, gram, loadings, inverse, coefficients, terms = tableau
-    row, u = np.empty(len(cross)), np.empty(size)
+    cross, norm, gram, loadings, inverse, coefficients, terms, spare = tableau
+    row, u, v = spare[: len(cross)], spare[len(cross) :], spare[len(spare) - len(w) :]
     if candidate < 0:
         pivot, step = -1.0 / inverse[place, place], coefficients[place]
         for s in range(size):
@@ -125,17 +214,20 @@ def _exchange(
         for c in range(len(row)):
             row[c] = loadings[place, c]
     else:
-        slot, kind = candidate // grid.kinds, candidate % grid.kinds
-        f, knot, v, total = grid.family[slot], grid.knots[slot], np.empty(len(w)), 0.0
-        codes, moments, sign = grid.codes, grid.moments, -1.0 if kind == BELOW else 1.0
+        slot = candidate // grid.kinds
+        own = grid.layout[grid.family[slot]]
+        kind, knot = (candidate % grid.kinds, grid.knots[slot]) if own[5] < 0 else (LEVEL, float(own[5]))
+        _fill(grid.z[own[4]], kind, knot, v)
+        multipliers, parent = grid.multipliers, own[6]
+        for i in range(len(w) if parent >= 0 else 0):
+            v[i] *= multipliers[i, parent]
         for i in range(len(w)):
-            value = moments[i, f, 0] if kind == STEP else sign * (moments[i, f, 1] - knot * moments[i, f, 0])
-            v[i] = w[i] * value * ((codes[i, f] > slot) != (kind == BELOW))
-            total += v[i]
-        inner_products(grid, v, row)
-        # means[0] is each candidate's centre, and means[1] its weighted sum after centring.
+            v[i] *= w[i]
+        inner_products(grid, space, v, row)
+        # `means` has each candidate's centre, its weighted sum after centring, and that sum before.
+        centre, total = means[0, candidate], means[2, candidate]
         for c in range(len(row)):
-            row[c] -= total * means[0, c] + means[0, candidate] * means[1, c]
+            row[c] -= total * means[0, c] + centre * means[1, c]
             gram[place, c] = row[c]
         for s in range(size):
             u[s] = share = loadings[s, candidate]
@@ -149,26 +241,26 @@ def _exchange(
         cross[c] -= step * pivot * row[c]
         norm[c] -= pivot * row[c] * row[c]
     for s in range(size):
-        share = u[s]
+        share, ratio = u[s], u[s] / pivot
         coefficients[s] -= share * step
         for c in range(len(row)):
             loadings[s, c] -= share * row[c]
         for r in range(size):
-            inverse[s, r] += share * u[r] / pivot
+            inverse[s, r] += ratio * u[r]
     terms[place] = candidate
     return pivot * step * step
 
 
-@compiled
-def _best(grid: Grid, limits: Limits, tableau: Tableau, size: int, place: int, variance: float) -> tuple[int, float]:
-    """The best candidate for `place` and its gain less its price. A filled place is offered only to its family."""
-    cross, norm, _, loadings, inverse, coefficients, terms = tableau
+@inner
+def _best(grid: Grid, limits: Limits, tableau: Tableau, size: int, place: int, variance: float) -> int:
+    """The candidate for `place` whose gain most exceeds its price. A filled place is offered only to its family."""
+    cross, norm, _, loadings, inverse, coefficients, terms, _ = tableau
     price, floor, rank, span, family_knots, total_knots = limits
-    starts, family, kinds = grid.starts, grid.family, grid.kinds
-    best, top, low, high, slack, pull = terms[place], -np.inf, 0, len(cross), 0.0, 0.0
+    layout, family, kinds = grid.layout, grid.family, grid.kinds
+    best, top, low, high, slack, pull = terms[place], -1e300, 0, len(cross), 0.0, 0.0
     if best >= 0:
         f, slack = family[best // kinds], 1.0 / inverse[place, place]
-        low, high, pull = starts[f] * kinds, starts[f + 1] * kinds, coefficients[place] * slack
+        low, high, pull = layout[f, 0] * kinds, layout[f, 1] * kinds, coefficients[place] * slack
         # A move must gain something, or rounding could shuttle a knot to and fro.
         top = pull * coefficients[place] - (price[best] - 0.3) * variance
     for c in range(low, high):
@@ -180,19 +272,20 @@ def _best(grid: Grid, limits: Limits, tableau: Tableau, size: int, place: int, v
         f, crowded, in_family, in_all = family[slot], False, 0, 0
         for s in range(size):
             other = terms[s] // kinds
-            if s != place and terms[s] != starts[family[other]] * kinds:
+            if s != place and terms[s] != layout[family[other], 0] * kinds:
                 in_all += 1
                 if family[other] == f:
                     in_family += 1
                     crowded |= other != slot and abs(rank[other] - rank[slot]) < span
-        if c == starts[f] * kinds or not (crowded or in_family >= family_knots[f] or in_all >= total_knots):
+        if c == layout[f, 0] * kinds or not (crowded or in_family >= family_knots[f] or in_all >= total_knots):
             best, top = c, numerator * numerator / denominator - price[c] * variance
-    return best, top
+    return best
 
 
-@compiled
+@lean
 def grow(
     grid: Grid,
+    space: Space,
     limits: Limits,
     tableau: Tableau,
     w: np.ndarray,
@@ -215,6 +308,9 @@ def grow(
     while size + 1 < len(errors):
         variance = max(error / max(rows - size - 1.0, 1.0), least_variance)
         place, before = size, error
+        # Cleared only now, because most of the tableau is never reached.
+        for c in range(len(tableau.cross)):
+            tableau.loadings[place, c] = 0.0
         if offered < len(forced):
             candidate = forced[offered]
             offered += 1
@@ -224,17 +320,22 @@ def grow(
         elif weak >= patience + size // 5 or (error <= 1e-11 * errors[0] and patience < np.inf):
             break
         else:
-            candidate = _best(grid, limits, tableau, size, place, variance)[0]
+            candidate = _best(grid, limits, tableau, size, place, variance)
             if candidate < 0:
                 break
         size += 1
-        error -= _exchange(grid, w, means, tableau, size, place, candidate)
+        error -= _exchange(grid, space, w, means, tableau, size, place, candidate)
+        unmoved = 0
         for visit in range(2 * (size - fixed)):
             place = fixed + visit % (size - fixed)
-            candidate = _best(grid, limits, tableau, size, place, variance)[0]
+            candidate = _best(grid, limits, tableau, size, place, variance)
             if candidate != tableau.terms[place]:
-                error -= _exchange(grid, w, means, tableau, size, place, np.int64(-1))
-                error -= _exchange(grid, w, means, tableau, size, place, candidate)
+                error -= _exchange(grid, space, w, means, tableau, size, place, np.int64(-1))
+                error -= _exchange(grid, space, w, means, tableau, size, place, candidate)
+                unmoved = 0
+            unmoved += 1
+            if unmoved == size - fixed:
+                break
         weak += size > fixed and before - error < weak_gain * variance
         errors[size] = max(error, 0.0)
         for s in range(size):

@@ -38,7 +38,7 @@ class Plan:
 
     @classmethod
     def automatic(cls, problem: Problem) -> "Plan":
-        most = len(problem.required) + max(min(problem.rows // 2, max(MOST_TERMS, 4 * len(problem.z))), 1)
+        most = len(problem.required) + max(min(problem.rows // 2, max(MOST_TERMS, 4 * len(problem.rules))), 1)
         rows = min(max(int(SEGMENT_SHARE * problem.rows), 2), SEGMENT_ROWS)
         return cls(most, rows, rows, problem.required)
 
@@ -72,11 +72,13 @@ class Path:
     def columns(self, rows: Problem) -> np.ndarray:
         """Pieces x rows."""
         columns = rows.columns(self.pieces)
-        return columns if self._caps is None else np.minimum(columns, self._caps)
+        return columns if self._caps is None else np.minimum(columns, self._caps, out=columns)
 
     def predict(self, coefficients: np.ndarray, rows: Problem) -> np.ndarray:
         intercepts = np.asarray(self.y_centre - coefficients @ self.centres)
-        return intercepts[..., None] + coefficients @ self.columns(rows)
+        predicted = coefficients @ self.columns(rows)
+        predicted += intercepts[..., None]
+        return predicted
 
     def padded(self, longest: int) -> np.ndarray:
         """The coefficients at sizes 0 to `longest`, those of the last size standing in for any beyond it."""
@@ -95,10 +97,10 @@ class Path:
 def find_path(candidates: Candidates, problem: Problem, plan: Plan) -> Path:
     """Search `problem`, which differs from the candidates' own only in its weights and its target."""
     w, grid = problem.w, candidates.grid
-    sums, weight = candidates.dot(w).ravel(), w.sum()
+    by_slot, weight = candidates.dot(w), w.sum()
+    sums, squares = by_slot.ravel(), candidates.squared_norms(w, by_slot).ravel()
     centres = candidates.dot(problem.centring).ravel() if problem.anchored else sums / weight
-    means = np.array([centres, sums - weight * centres])
-    squares = candidates.squared_norms(w).ravel()
+    means = np.array([centres, sums - weight * centres, sums])
     y_centre = float(problem.y @ problem.centring)
     residual = problem.y - y_centre
     weighted = w * residual
@@ -106,17 +108,18 @@ def find_path(candidates: Candidates, problem: Problem, plan: Plan) -> Path:
     tableau = Tableau(
         candidates.dot(weighted).ravel() - centres * weighted.sum(),
         squares - centres * (sums + means[1]),
-        np.zeros((most, width)),
-        np.zeros((most, width)),
+        np.empty((most, width)),
+        np.empty((most, width)),
         np.zeros((most, most)),
         np.zeros(most),
         np.full(most, -1),
+        np.empty(width + most + len(w)),
     )
     limits = _limits(candidates, problem, plan, COLLINEAR * squares + 1e-12 * weight)
     forced = np.array([candidates.index(piece) for piece in plan.forced], dtype=np.int64)
-    history, errors = np.zeros((2, most + 1, most)), np.full(most + 1, weighted @ residual)
+    history, errors = np.empty((2, most + 1, most)), np.full(most + 1, weighted @ residual)
     stop = (float(problem.rows), max(plan.least_variance, 1e-14), float(plan.weak_gain), float(plan.patience))
-    size, fixed = grow(grid, limits, tableau, w, means, forced, stop, history, errors)
+    size, fixed = grow(grid, candidates.space(), limits, tableau, w, means, forced, stop, history, errors)
 
     sizes, places = np.nonzero(np.tri(size + 1, size, -1, dtype=bool))
     used, index = np.unique(history[0, sizes, places], return_inverse=True)
@@ -133,17 +136,17 @@ def find_path(candidates: Candidates, problem: Problem, plan: Plan) -> Path:
 
 
 def _limits(candidates: Candidates, problem: Problem, plan: Plan, floor: np.ndarray) -> Limits:
-    starts = candidates.grid.starts
+    starts = candidates.starts
     above, below = candidates.rows_beside(problem.w)
     listed = np.array([*plan.prices, np.inf], dtype=float)[candidates.price_classes]
     prices = np.where((np.minimum(above, below) >= plan.edge)[:, None], listed, np.inf)
     # A hinge at either end of its family is a plain slope, which needs no rows beyond it.
     prices[starts[:-1], ABOVE] = listed[starts[:-1], ABOVE]
     prices[starts[1:] - 1, BELOW] = listed[starts[1:] - 1, BELOW]
-    singles = starts[len(problem.z)]
+    singles = starts[len(problem.rules)]
     prices[singles:][np.maximum(above, below)[singles:] < plan.edge] = np.inf
     caps = np.full(len(starts) - 1, UNLIMITED)
-    caps[: len(problem.z)] = [rule.max_knots for rule in problem.rules]
+    caps[: len(problem.rules)] = [rule.max_knots for rule in problem.rules]
     rank, span = (candidates.spacings, 1) if plan.spaced else (above, plan.span)
     return Limits(prices.ravel(), floor, rank, span, caps, problem.max_knots)
 

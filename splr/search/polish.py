@@ -5,8 +5,10 @@ least-squares fit with a step beside each hinge moves all the knots at once, and
 with the others free to move.
 """
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +16,16 @@ import numpy as np
 from splr.search.candidates import Prices, spacing
 from splr.search.jumps import relocate_jumps
 from splr.search.kernels import ABOVE, BELOW, LINEAR, STEP
-from splr.search.least_squares import Fit, System, fit_system, inequalities, normal_equations, segment_slopes, solve
+from splr.search.least_squares import (
+    Fit,
+    System,
+    fit_pieces,
+    fit_system,
+    inequalities,
+    normal_equations,
+    segment_slopes,
+    solve,
+)
 from splr.search.problem import Piece, Problem
 
 MOST_ROUNDS = 25
@@ -38,12 +49,35 @@ def with_slopes(pieces: Sequence[Piece]) -> list[Piece]:
     return list(dict.fromkeys(bent + upward))
 
 
+def slopes_of_bends(pieces: Sequence[Piece]) -> set[Piece]:
+    return {Piece(variable, LINEAR) for variable in {piece.variable for piece in pieces if piece.is_bend}}
+
+
+def _turned(state: State, pieces: list[Piece]) -> System:
+    """The system of `pieces`, some of them the state's hinges turned downward, without another pass over the rows."""
+    places, system = {piece: place for place, piece in enumerate(state.pieces)}, state.system
+    mixing, offsets = np.zeros((len(pieces), len(system.cross))), np.zeros(len(pieces))
+    for row, piece in enumerate(pieces):
+        if piece in places:
+            mixing[row, places[piece]] = 1.0
+        else:  # max(0, knot - x) = max(0, x - knot) - x + knot
+            mixing[row, [places[piece._replace(kind=ABOVE)], places[Piece(piece.variable, LINEAR)]]] = 1.0, -1.0
+            offsets[row] = piece.knot
+    gram, centres = mixing @ system.gram @ mixing.T, mixing @ system.centres + offsets
+    return system._replace(gram=gram, cross=mixing @ system.cross, centres=centres)
+
+
+def _crowds(knot: float, other: float, low: float, high: float) -> bool:
+    first, second = (spacing(min(max((one - low) / (high - low), 0.0), 1.0)) for one in (knot, other))
+    return abs(first - second) < 1
+
+
 @dataclass(frozen=True)
 class Polisher:
     problem: Problem
-    ordered: np.ndarray  #: variables x sorted values
+    ordered: list[np.ndarray]  #: each variable's values, sorted
     edge: int
-    #: Knots stop moving when a round gains less than this share of the residual variance.
+    #: Knots stop moving when a round gains less than this share of the residual variance for every three of them.
     tolerance: float = 0.3
     #: The residual variance, if the problem's own target is a smoothed one.
     variance: float | None = None
@@ -82,7 +116,7 @@ class Polisher:
         stride = 1.0
         for _ in range(MOST_ROUNDS if state.movable else 0):
             joint = solve(state.system, state.bounds)
-            enough = self.tolerance * self.unit(state)
+            enough = self.tolerance * self.unit(state) * max(1, len(state.movable) / 3)
             if stride * (state.error - state.system.error(joint)) < enough:
                 break
             moved = self._moved(state, joint, stride)
@@ -108,28 +142,29 @@ class Polisher:
             variable, kind, knot, _ = pieces[place]
             if abs(values[place]) < 1e-12:
                 continue
-            x, own = self.ordered[variable], knots[variable]
+            # One number at a time, a memoryview is several times faster than an array.
+            x, own = self.ordered[variable].data, knots[variable]
             target = knot - stride * step / values[place]
             # At least two rows stay between neighbouring knots, and `edge` rows beyond the outer ones.
             if target > knot:
                 beyond = min((other for other in own if other > knot), default=None)
-                last = len(x) - self.edge if beyond is None else x.searchsorted(beyond) - 2
-                target = max(knot, min(target, x[min(last, x.searchsorted(x[-1]) - 1)]))
+                last = len(x) - self.edge if beyond is None else bisect_left(x, beyond) - 2
+                target = max(knot, min(target, x[min(last, bisect_left(x, x[-1]) - 1)]))
             else:
                 beyond = max((other for other in own if other < knot), default=None)
-                first = self.edge - 1 if beyond is None else x.searchsorted(beyond, "right") + 1
-                target = min(knot, max(target, x[min(max(first, x.searchsorted(x[0], "right")), len(x) - 1)]))
-            if self.spaced and beyond is not None and np.ptp(spacing(np.array([target, beyond]), x[0], x[-1])) < 1:
+                first = self.edge - 1 if beyond is None else bisect_right(x, beyond) + 1
+                target = min(knot, max(target, x[min(max(first, bisect_right(x, x[0])), len(x) - 1)]))
+            if self.spaced and beyond is not None and _crowds(target, beyond, x[0], x[-1]):
                 continue
-            own[own.index(knot)] = target = float(target)
+            own[own.index(knot)] = target
             pieces[place] = Piece(variable, kind, target)
         return pieces
 
     def _weakest(self, state: State, prices: Prices, kept: set[Piece]) -> tuple[int, float, float]:
         """The place of the term that least earns its price, by how much it does, and that price."""
-        bent = {Piece(piece.variable, LINEAR) for piece in state.pieces if piece.is_bend} | kept
+        bent = slopes_of_bends(state.pieces) | kept
         worth = self.unit(state) * np.array([-np.inf if piece in bent else prices.of(piece) for piece in state.pieces])
-        margins = self.losses(state) - worth
+        margins = self.losses(state, worth) - worth
         place = int(margins.argmin())
         return place, margins[place], worth[place]
 
@@ -146,14 +181,14 @@ class Polisher:
             if margin >= 0:
                 break
             state, allowed = self._without(state, place), allowed + price
-        shortened, state = state is not whole, self.settle(state)
+        shortened, state = state is not whole, self.settle(self._merged(state, prices.knot))
         if shortened and state.error > allowed + len(whole.movable) * self.unit(state):
             state = self.settle(whole)
         return self.prune(state, prices)
 
     def prune(self, state: State, prices: Prices) -> State:
         """Remove terms one at a time, each only if settling the knots again confirms its loss."""
-        kept, refused = set(self.problem.required), 0
+        kept, refused, state = set(self.problem.required), 0, self._merged(state, prices.knot)
         while refused < 2 and state.pieces:
             place, margin, price = self._weakest(state, prices, kept)
             # Without noise, two knots either side of one bend look far more useful to first order than they are.
@@ -169,6 +204,25 @@ class Polisher:
                 refused += 1
         return state
 
+    def _merged(self, state: State, price: float) -> State:
+        """Join neighbouring bends that share one corner. To first order each of the two looks indispensable."""
+        pieces, values, allowed = state.pieces, state.coefficients.tolist(), price * self.unit(state)
+        merged: dict[int, Piece | None] = {}
+        for left, right in pairwise(sorted(state.movable, key=pieces.__getitem__)):
+            (variable, _, low, _), high, turn = pieces[left], pieces[right].knot, values[left] + values[right]
+            if pieces[right].variable != variable or values[left] * values[right] <= 0 or left in merged:
+                continue
+            # The outer segments meet at `corner`. Only the rows between the knots change, by a triangle.
+            corner, x = (values[left] * low + values[right] * high) / turn, self.ordered[variable].data
+            rows = (bisect_left(x, high) - bisect_right(x, low)) * self.problem.rows / len(x)
+            if rows * (values[left] * (corner - low)) ** 2 / 3 < allowed:
+                merged |= {left: pieces[left]._replace(knot=corner), right: None}
+        if not merged:
+            return state
+        trial = self.state([piece for place, old in enumerate(pieces) if (piece := merged.get(place, old))])
+        fewer = len(pieces) - len(trial.pieces)
+        return self._merged(trial, price) if trial.error - state.error < fewer * allowed else state
+
     def _without(self, state: State, place: int) -> State:
         size = len(state.pieces)
         steps = [size + index for index, other in enumerate(state.movable) if other != place]
@@ -176,28 +230,25 @@ class Polisher:
         system = state.system.part([*range(place), *range(place + 1, size), *steps])
         return self._solved(state.pieces[:place] + state.pieces[place + 1 :], movable, system)
 
-    def losses(self, state: State) -> np.ndarray:
-        """The rise in error from removing each piece, with the other knots moved to first order."""
+    def losses(self, state: State, worth: np.ndarray) -> np.ndarray:
+        """The rise in error from removing each piece, with the other knots moved to first order.
+
+        Under constraints these are lower bounds, but exact for the piece that falls furthest short of its `worth`.
+        """
         system, inverse = state.system, np.linalg.inv(state.system.gram)
         if not state.bounds.size:
-            return self._first_order_losses(state, inverse)
-        # Removing an unconstrained piece seldom changes which constraints bind, so those are held as equalities.
-        joint = solve(system, state.bounds)
-        bounds = np.pad(state.bounds, ((0, 0), (0, len(joint) - state.bounds.shape[1])))
-        binding = bounds[np.abs(bounds @ joint) <= 1e-9 * np.abs(joint).max()]
-        pulls = binding @ inverse
-        inverse = inverse - pulls.T @ np.linalg.pinv(pulls @ binding.T, 1e-10, hermitian=True) @ pulls
-        with np.errstate(divide="ignore", invalid="ignore"):  # A constraint may leave its own pieces no freedom.
-            losses = self._first_order_losses(state, inverse) + system.error(joint) - state.error
-        for place in np.flatnonzero(state.bounds.any(axis=0) | ~np.isfinite(losses)).tolist():
+            return self._first_order_losses(state, inverse, inverse @ system.cross)
+        joint, exact = solve(system, state.bounds), set()
+        losses = self._first_order_losses(state, inverse, joint) + system.error(joint) - state.error
+        while (place := int((losses - worth).argmin())) not in exact and state.bounds[:, place].any():
             trial = self._without(state, place)
             losses[place] = trial.system.error(solve(trial.system, trial.bounds)) - state.error
+            exact.add(place)
         return losses
 
     @staticmethod
-    def _first_order_losses(state: State, inverse: np.ndarray) -> np.ndarray:
-        size = len(state.pieces)
-        joint, diagonal = inverse @ state.system.cross, np.abs(inverse.diagonal())
+    def _first_order_losses(state: State, inverse: np.ndarray, joint: np.ndarray) -> np.ndarray:
+        size, diagonal = len(state.pieces), np.abs(inverse.diagonal())
         losses = joint[:size] ** 2 / diagonal[:size]
         # A movable hinge leaves with its step: the second loss is taken after the first.
         hinges, steps = np.array(state.movable, dtype=np.intp), np.arange(size, len(joint))
@@ -217,12 +268,11 @@ class Polisher:
 
     def finish(self, state: State, price: float) -> Fit:
         pieces = self._flattened(state, price)
-        if pieces != state.pieces:
-            state = self.state(pieces)
         if state.movable and state.error < NEGLIGIBLE * state.system.total:
             # The error is too small to measure any more, but one more step still doubles the knots' digits.
-            state = self.state(self._moved(state, solve(state.system, state.bounds), 1.0))
-        return fit_system(self.problem, state.pieces, state.system.part(range(len(pieces))))
+            state = self.state(pieces)
+            return fit_pieces(self.problem, self._moved(state, solve(state.system, state.bounds), 1.0))
+        return fit_system(self.problem, pieces, _turned(state, pieces))
 
     def _flattened(self, state: State, price: float) -> list[Piece]:
         """Save a term on each broken line that has a segment as good as flat, by pointing its hinges away from it."""

@@ -1,19 +1,15 @@
 """What is to be fitted, and the pieces that a fit is made of."""
 
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
-from splr.search.kernels import ABOVE, BELOW, LINEAR, STEP, fill_columns
+from splr.search.kernels import ABOVE, BELOW, LEVEL, LINEAR, STEP, fill_columns
 
 UNLIMITED = 1_000_000
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 class Piece(NamedTuple):
@@ -36,20 +32,26 @@ def count_knots(pieces: Iterable[Piece]) -> int:
 
 @dataclass(frozen=True)
 class Rule:
-    """What one variable may do."""
+    """Where one variable is, and what it may do."""
 
+    #: Its row of `Problem.z`.
+    row: int
+    #: Set for an indicator, which is 1 where that row has this code and 0 elsewhere. A category's levels share a row.
+    level: int | None = None
     direction: int = 0
     flat_first: bool = False
     flat_last: bool = False
     fixed: tuple[float, ...] = ()
     max_knots: int = UNLIMITED
     jumps: bool = False
-    #: Whether the variable marks a category or a blank, and so has no downward hinge.
-    indicator: bool = False
     is_ratio: bool = False
     in_products: bool = True
     #: Zero, for a quantity that is never negative in the data.
     lowest: float = -np.inf
+
+    @property
+    def indicator(self) -> bool:
+        return self.level is not None
 
     @property
     def limits_slopes(self) -> bool:
@@ -58,7 +60,7 @@ class Rule:
 
 @dataclass(frozen=True)
 class Problem:
-    z: np.ndarray  #: variables x rows, standardised
+    z: np.ndarray  #: columns x rows: standardised numbers, or codes
     y: np.ndarray
     w: np.ndarray  #: zero on rows that must not influence the fit
     rules: tuple[Rule, ...]
@@ -72,12 +74,9 @@ class Problem:
         return int(np.count_nonzero(self.w))
 
     @cached_property
-    def weighted(self) -> bool:
-        return bool((self.w != 1).any())
-
-    @cached_property
-    def constrained(self) -> bool:
-        return any(rule.limits_slopes for rule in self.rules)
+    def constrained(self) -> list[int]:
+        """The variables whose slopes are limited."""
+        return [variable for variable, rule in enumerate(self.rules) if rule.limits_slopes]
 
     @cached_property
     def centring(self) -> np.ndarray:
@@ -97,31 +96,26 @@ class Problem:
                 pieces += [Piece(variable, STEP, knot) for knot in rule.fixed if rule.jumps]
         return pieces
 
+    def values(self, variable: int) -> np.ndarray:
+        rule = self.rules[variable]
+        return self.z[rule.row] if rule.level is None else (self.z[rule.row] == rule.level).astype(float)
+
     def take(self, rows: np.ndarray) -> "Problem":
         return replace(self, z=self.z.take(rows, axis=1), y=self.y[rows], w=self.w[rows])
 
     def columns(self, pieces: Sequence[Piece], start: int = 0) -> np.ndarray:
         """Pieces x rows."""
-        return self.filler(pieces)(start, np.empty((len(pieces), len(self.y[start:]))))
+        out = np.empty((len(pieces) + 1, len(self.y) - start))
+        fill_columns(self.z, start, self.specs(pieces), out)
+        return out[:-1]
 
-    def filler(self, pieces: Sequence[Piece]) -> Callable[[int, np.ndarray], np.ndarray]:
-        """Fills a block with the pieces' values from a given row on. Threads call it often, so it does little else."""
-        specs = np.array([value for piece in pieces for value in piece[:3]], dtype=float).reshape(-1, 3)
-        parents = {place: piece.parent for place, piece in enumerate(pieces) if piece.parent}
-        fill_parents = self.filler(list(parents.values())) if parents else None
-
-        def fill(start: int, out: np.ndarray) -> np.ndarray:
-            fill_columns(self.z, start, specs, out)
-            if fill_parents is not None:
-                out[list(parents)] *= fill_parents(start, np.empty((len(parents), out.shape[1])))
-            return out
-
-        return fill
-
-
-def in_threads(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> list[Result]:
-    """Results in the items' order, so that sums over them do not depend on the number of threads."""
-    if threads == 1:
-        return [work(item) for item in items]
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, items))
+    def specs(self, pieces: Sequence[Piece]) -> np.ndarray:
+        """The pieces as the kernels read them."""
+        listed: list[float] = []
+        for piece in pieces:
+            for variable, kind, knot, _ in (piece, piece.parent) if piece.parent else (piece,):
+                rule = self.rules[variable]
+                listed += (rule.row, kind, knot) if rule.level is None else (rule.row, LEVEL, rule.level)
+            if not piece.parent:
+                listed += (-1, 0, 0)
+        return np.array(listed, dtype=float).reshape(-1, 6)

@@ -33,7 +33,7 @@ def robust_weights(problem: Problem, count: int | None) -> np.ndarray:
     """Alternate a quick search with reweighting, so that a real bend is not mistaken for a run of outliers."""
     candidates = Candidates(problem)
     plan = Plan.automatic(problem) if count is None else counted_plan(problem, count)
-    pieces, w = [Piece(variable, LINEAR) for variable in range(min(len(problem.z), problem.rows // 4))], problem.w
+    pieces, w = [Piece(variable, LINEAR) for variable in range(min(len(problem.rules), problem.rows // 4))], problem.w
     for search in range(SEARCHES + 1):
         if search:
             weighted = replace(problem, w=w)

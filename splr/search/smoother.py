@@ -9,18 +9,21 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import block_diag, lapack
+from scipy.sparse import csr_array
 
 from splr.search.candidates import grid_knots
 from splr.search.kernels import ABOVE, LINEAR
-from splr.search.least_squares import Fit, normal_equations
+from splr.search.least_squares import Fit, System, normal_equations
 from splr.search.problem import Piece, Problem
 
 SLOPE, HINGE, RAMP = range(3)
-MOST_RAMPS = 20
-MOST_HINGES = 5
-ALL_RAMPS = 160
-ROUNDS = 6
+MOST_RAMPS = 12
+MOST_HINGES = 4
+ALL_RAMPS = 100
+ROUNDS = 3
+#: Each round goes this many times as far as MacKay's update, which creeps, and so does the work of two.
+STRIDE = 1.5
 #: How many well-determined coefficients the pull towards the common variance is worth.
 POOLING = 4.0
 
@@ -36,14 +39,14 @@ def _steadying(problem: Problem, predicted: np.ndarray) -> np.ndarray:
 
 class Smoother(NamedTuple):
     pieces: list[Piece]
-    mixing: np.ndarray  #: features x pieces
+    mixing: csr_array  #: features x pieces
     group: np.ndarray  #: by feature: kind * variables + variable
 
     @classmethod
-    def over(cls, ordered: np.ndarray, edge: int) -> "Smoother":
+    def over(cls, ordered: list[np.ndarray], edge: int) -> "Smoother":
         """Lay out the features, given each variable's sorted values."""
         variables = len(ordered)
-        continuous = int(np.count_nonzero((np.diff(ordered) > 0).sum(axis=1) > 1))
+        continuous = sum(bool(x.searchsorted(x[0], "right") < x.searchsorted(x[-1])) for x in ordered)
         ramps = int(np.clip(ALL_RAMPS // max(continuous, 1), 2, MOST_RAMPS))
         pieces: list[Piece] = []
         blocks, group = [], []
@@ -63,37 +66,47 @@ class Smoother(NamedTuple):
             blocks.append(np.vstack([unit[:1], hinges / np.sqrt(max(len(hinges), 1)), rises / np.sqrt(len(rises))]))
             kinds = [SLOPE] + [HINGE] * len(hinges) + [RAMP] * len(rises)
             group += [kind * variables + variable for kind in kinds]
-        mixing, row, column = np.zeros((len(group), len(pieces))), 0, 0
-        for block in blocks:
-            mixing[row : row + len(block), column : column + block.shape[1]] = block
-            row, column = row + len(block), column + block.shape[1]
-        return cls(pieces, mixing, np.array(group))
+        return cls(pieces, csr_array(block_diag(*blocks)), np.array(group))
 
     def fit(self, problem: Problem, pilot: np.ndarray) -> Fit:
         """If the scatter grows with the `pilot` predictions, the mean of a plain fit and one that allows for it."""
-        plain, steadying = self._fit(problem), _steadying(problem, pilot)
-        if steadying.max() < 2 * steadying.min():
-            return plain
-        steadied = self._fit(replace(problem, w=problem.w * steadying))
-        coefficients = (plain.coefficients + steadied.coefficients) / 2
-        return Fit(self.pieces, coefficients, (plain.intercept + steadied.intercept) / 2)
+        systems, steadying = [self._system(problem)], _steadying(problem, pilot)
+        if steadying.max() >= 2 * steadying.min():
+            systems.append(self._system(replace(problem, w=problem.w * steadying)))
+        ridge = self._ridge(systems[0], problem)
+        weights = [_solve(system, ridge)[0] for system in systems]
+        intercepts = [system.y_centre - own @ system.centres for system, own in zip(systems, weights, strict=True)]
+        return Fit(self.pieces, np.mean(weights, axis=0) @ self.mixing, float(np.mean(intercepts)))
 
-    def _fit(self, problem: Problem) -> Fit:
-        system, variables = normal_equations(problem, self.pieces), len(problem.z)
-        gram, cross = self.mixing @ system.gram @ self.mixing.T, self.mixing @ system.cross
-        spread = system.total / problem.rows + 1e-12
-        prior, noise = np.full((3, variables), spread / variables), 0.3 * spread
+    def _system(self, problem: Problem) -> System:
+        """Of the features."""
+        own, mixing = normal_equations(problem, self.pieces), self.mixing
+        return own._replace(gram=mixing @ (mixing @ own.gram).T, cross=mixing @ own.cross, centres=mixing @ own.centres)
+
+    def _ridge(self, system: System, problem: Problem) -> np.ndarray:
+        """By feature: the noise's variance over the prior's."""
+        spread, variables = system.total / problem.rows + 1e-12, len(problem.rules)
+        prior = np.full((3, variables), spread / variables)
         prior[RAMP] *= 0.1
+        ridge = 0.3 * spread / prior.ravel()[self.group]
         for _ in range(ROUNDS):
-            ridge = noise / prior.ravel()[self.group]
-            root = lapack.dtrtri(lapack.dpotrf(gram + np.diag(ridge), lower=True)[0], lower=True)[0]
-            weights = root.T @ (root @ cross)
-            determined = 1 - ridge * np.einsum("ij,ij->j", root, root)
-            error = system.total - weights @ (cross + ridge * weights)
+            weights, factor = _solve(system, ridge)
+            root = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
+            determined = np.maximum(1 - ridge * np.einsum("ij,ij->j", root, root), 0)
+            error = system.total - weights @ (system.cross + ridge * weights)
             noise = max(error / max(problem.rows - 1 - determined.sum(), 1), 1e-6 * spread)
             counts = np.bincount(self.group, determined, prior.size).reshape(prior.shape)
             squares = np.bincount(self.group, weights**2, prior.size).reshape(prior.shape)
             common = ((squares / prior).sum(axis=1) + 1e-9) / (counts.sum(axis=1) + 1e-9) / (1 / prior).mean(axis=1)
-            prior = np.clip((squares + POOLING * common[:, None]) / (counts + POOLING), 1e-8 * spread, 100 * spread)
-        coefficients = weights @ self.mixing
-        return Fit(self.pieces, coefficients, system.y_centre - coefficients @ system.centres)
+            updated = (squares + POOLING * common[:, None]) / (counts + POOLING)
+            prior = np.clip(prior * (updated / prior) ** STRIDE, 1e-8 * spread, 100 * spread)
+            ridge = noise / prior.ravel()[self.group]
+        return ridge
+
+
+def _solve(system: System, ridge: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The weights, and the Cholesky factor."""
+    matrix = system.gram.copy()
+    matrix.flat[:: len(matrix) + 1] += ridge
+    factor = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)[0]
+    return lapack.dpotrs(factor, system.cross, lower=True)[0], factor

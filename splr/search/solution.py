@@ -1,5 +1,6 @@
 """Choose the equation's size and finish it by held-out error."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,7 +12,7 @@ from splr.search.folds import CrossValidation
 from splr.search.kernels import LINEAR
 from splr.search.least_squares import Fit
 from splr.search.paths import Path, find_path
-from splr.search.polish import Polisher, State, with_slopes
+from splr.search.polish import Polisher, State, slopes_of_bends, with_slopes
 from splr.search.problem import Piece, Problem, count_knots
 
 #: From this many rows a single search is as good as an average of many.
@@ -46,21 +47,21 @@ class Solution:
     #: The size on the path from which `fit` was finished.
     size: int
     validation: CrossValidation
-    #: For the rows that `validation` holds out.
-    held_out: np.ndarray
+    #: Predicts the rows that `validation` holds out, which may repeat the last stages in every fold.
+    held_out: Callable[[], np.ndarray]
     reason: str
 
 
 def significant_prices(problem: Problem) -> Prices:
     """Roughly what the best of this many useless candidates gains once in twenty tables."""
-    choice = 2 * float(np.log(len(problem.z)))
+    choice = 2 * float(np.log(len(problem.rules)))
     # Few rows give a rough estimate of the variance, and so more flukes.
     knot = 8 + choice + 3 * min(30 / problem.rows, 1)
     return Prices(2 + choice, knot, knot + choice)
 
 
 def is_averaged(problem: Problem) -> bool:
-    return 1 < len(problem.z) <= MOST_AVERAGED_VARIABLES and problem.rows < LARGE_TABLE
+    return 1 < len(problem.rules) <= MOST_AVERAGED_VARIABLES and problem.rows < LARGE_TABLE
 
 
 def is_blurred_by_grid(grid_error: float, polisher: Polisher, state: State) -> bool:
@@ -113,24 +114,33 @@ class Plain:
         return self.unexplained < 1e-9
 
     @property
+    def is_quiet_and_clear(self) -> bool:
+        # The path's own error rules out most tables before any knot has been settled.
+        errors = self.path.errors
+        return errors[self._size] <= 1.5 * QUIET * errors[0] and self.unexplained < QUIET and self.is_clear_cut
+
+    @property
     def is_beyond_averaging(self) -> bool:
         """Whether an average could add only the grid's errors."""
-        return self.is_exact or (self.is_clear_cut and self.unexplained < QUIET and self._is_blurred(self.state))
+        return self.is_exact or (self.is_quiet_and_clear and self._is_blurred(self.state))
 
     @cached_property
     def is_clear_cut(self) -> bool:
         """Whether hardly any term is in doubt."""
-        pieces = self.state.pieces
-        bent = {Piece(piece.variable, LINEAR) for piece in pieces if piece.is_bend}
-        losses = self._polisher.losses(self.state)[np.array([piece not in bent for piece in pieces], dtype=bool)]
-        return int(np.count_nonzero(losses < DECISIVE * self._polisher.unit(self.state))) <= len(losses) // 8
+        bent, decisive = slopes_of_bends(self.state.pieces), DECISIVE * self._polisher.unit(self.state)
+        worth = np.array([-np.inf if piece in bent else decisive for piece in self.state.pieces])
+        doubtful = np.count_nonzero(self._polisher.losses(self.state, worth) < worth) if len(worth) else 0
+        return bool(doubtful <= np.count_nonzero(worth > 0) // 8)
 
-    def solution(self, whole: Problem) -> Solution:
+    def solution(self, all_rows: Callable[[], Problem]) -> Solution:
         validation, size = self.validation, self._size
-        if self._is_blurred(self.state) and not validation.candidates.products:
-            held_out = validation.held_out_of(lambda path: Plain(validation, path, path.problem).fit)
-        else:
-            held_out = validation.held_out[0, validation.best_size]
+        blurred, whole = self._is_blurred(self.state) and not validation.candidates.products, all_rows()
+
+        def held_out() -> np.ndarray:
+            if blurred:
+                return validation.held_out_of(lambda path: Plain(validation, path, path.problem).fit)
+            return validation.held_out[0, validation.best_size]
+
         if whole is validation.problem:
             fit = self.fit
         else:
@@ -148,14 +158,14 @@ class Plain:
         return Solution(fit, whole, self.path, size, validation, held_out, reason)
 
 
-def solve_automatic(average: Average, whole: Problem) -> Solution:
-    """`whole` has all the rows, of which the search may have seen only a sample."""
+def solve_automatic(average: Average, whole: Callable[[], Problem]) -> Solution:
+    """`whole` gives all the rows, of which the search may have seen only a sample."""
     validation = average.validation
     problem, plan = validation.problem, validation.plan
     if not average.additive and (pilot := validation.pilot):
         plain = Plain(pilot, pilot.folds[0].path, problem)
         # With very many rows, or clear terms and little noise, more folds have nothing to settle.
-        if problem.rows >= LARGE_TABLE or (plain.is_clear_cut and plain.unexplained < QUIET):
+        if problem.rows >= LARGE_TABLE or plain.is_quiet_and_clear:
             return plain.solution(whole)
     plan = replace(plan, most_terms=min(validation.best_size + REJECTED_SIZES, plan.most_terms))
     plain = Plain(validation, find_path(validation.candidates, problem, plan), problem)
@@ -190,6 +200,4 @@ def _follow_average(average: Average, plain: Plain) -> Solution | None:
         return None
     reason = "Further terms brought the equation no closer to the average of the cross-validated fits."
     reason = TOO_LONG if size == plan.most_terms else reason
-    return Solution(
-        fit, followed, replace(path, problem=followed), size, validation, average.followed_held_out(), reason
-    )
+    return Solution(fit, followed, replace(path, problem=followed), size, validation, average.followed_held_out, reason)

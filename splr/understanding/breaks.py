@@ -66,16 +66,16 @@ def break_test(
 
 def _straight_columns(equation: Equation, frame: pd.DataFrame) -> tuple[dict[str, np.ndarray], list[np.ndarray]]:
     """Each numeric input, centred and on the model's scale; and the indicators of levels and blanks."""
-    inputs, axes, indicators = equation.inputs_by_name, {}, []
+    cells, axes, indicators = equation.cells(frame), {}, []
     logged = {factor.column for term in equation.terms for factor in term.factors if factor.log}
-    for name, known in inputs.items():
+    for name, known in equation.inputs_by_name.items():
         if known.levels is None:
-            axis = Factor(name, "linear", knot=float(name in logged), log=name in logged).values(frame, inputs)
+            axis = cells.values(Factor(name, "linear", knot=float(name in logged), log=name in logged))
             axes[name] = axis - np.median(axis)
         else:
             counts = frame[name].value_counts().head(len(frame) // 10 + 2)  # Not a column for each row of a name.
-            indicators += [Factor(name, "level", level=level).values(frame, inputs) for level in counts.index]
-        indicators.append(Factor(name, "blank").values(frame, inputs))
+            indicators += [cells.values(Factor(name, "level", level=level)) for level in counts.index]
+        indicators.append(cells.values(Factor(name, "blank")))
     return axes, indicators
 
 

@@ -118,8 +118,8 @@ def residual_diagnostics(
 
 def _weighted_design(model: "SPLRegressor", sample: Sample) -> tuple[np.ndarray, np.ndarray]:
     """The intercept and the terms in reading order, and the response, each times the root of the rows' weights."""
-    inputs, roots = model.equation_.inputs_by_name, np.sqrt(sample.error_weights(model))
-    columns = [term.basis(sample.frame, inputs) * roots for term in reading_order(model.equation_)]
+    cells, roots = model.equation_.cells(sample.frame), np.sqrt(sample.error_weights(model))
+    columns = [cells.basis(term) * roots for term in reading_order(model.equation_)]
     return np.column_stack([roots, *columns]), sample.response * roots
 
 

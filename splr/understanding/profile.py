@@ -65,22 +65,25 @@ class Profile:
 
 def profiles(equation: Equation, frame: pd.DataFrame) -> dict[str, Profile]:
     """Of every input, used or not, and of every ratio in the equation."""
-    inputs = equation.inputs_by_name
-    values = {name: frame[name].to_numpy(dtype=object if known.levels else float) for name, known in inputs.items()}
+    inputs, cells = equation.inputs_by_name, equation.cells(frame)
+    values = {
+        name: frame[name].to_numpy(dtype=object) if known.levels else cells.numbers(name)
+        for name, known in inputs.items()
+    }
     parts: dict[str, list[tuple[float, tuple[Factor, ...]]]] = {name: [] for name in inputs}
     shares = dict.fromkeys(inputs, 0.0)
     mean_total = equation.intercept
     for term in equation.terms:
-        share = term.coefficient * term.basis(frame, inputs).mean()
+        share = term.coefficient * cells.basis(term).mean()
         mean_total += share
         for name in dict.fromkeys(factor.variable for factor in term.factors):
             own = tuple(factor for factor in term.factors if factor.variable == name)
-            others = [factor.values(frame, inputs).mean() for factor in term.factors if factor.variable != name]
+            others = [cells.values(factor).mean() for factor in term.factors if factor.variable != name]
             parts.setdefault(name, []).append((term.coefficient * math.prod(others), own))
             if others:
-                share = term.coefficient * math.prod(factor.values(frame, inputs).mean() for factor in term.factors)
+                share = term.coefficient * math.prod(cells.values(factor).mean() for factor in term.factors)
             shares[name] = shares.get(name, 0.0) + share
             if own[0].log or own[0].over is not None:
-                blank = frame[[own[0].column, own[0].over or own[0].column]].isna().any(axis=1).to_numpy()
-                values[name] = np.where(blank, np.nan, own[0].argument(frame, inputs))
+                blank = np.isnan(cells.numbers(own[0].column) + cells.numbers(own[0].over or own[0].column))
+                values[name] = np.where(blank, np.nan, cells.argument(own[0]))
     return {name: Profile(name, values[name], mean_total - shares[name], tuple(parts[name])) for name in parts}

@@ -56,6 +56,7 @@ def bootstrap(
     `stop` is set, the refits that have finished are used.
     """
     from joblib import Parallel, delayed
+    from sklearn.base import clone
 
     check_share("coverage", coverage, "0.9 for a 90 % interval")
     if not isinstance(n_resamples, Integral) or not MIN_RESAMPLES <= n_resamples <= MAX_RESAMPLES:
@@ -74,11 +75,13 @@ def bootstrap(
     bends = table[table.duplicated("input")]
     shapes = [original[name] for name in table["input"].unique()]
 
+    serial = clone(model).set_params(n_jobs=1)
+
     def attempt(seed: np.random.SeedSequence) -> np.ndarray | InputError | None:
         if stop is not None and stop.is_set():
             return None
         try:
-            equation = _refit(model, sample, np.random.default_rng(seed))
+            equation = _refit(serial, sample, np.random.default_rng(seed))
         except InputError as refusal:  # Such as too few distinct rows for the knots asked for.
             return refusal
         return _measure(equation, sample.frame, shapes, model.equation_.log_target)
@@ -100,14 +103,11 @@ def bootstrap(
 
 
 def _refit(model: "SPLRegressor", sample: Sample, generator: np.random.Generator) -> Equation:
-    from sklearn.base import clone
-
     units = sample.units
     counts = np.bincount(generator.integers(units.max() + 1, size=units.max() + 1), minlength=units.max() + 1)[units]
     # Counts as weights, not as copies: a copy in another inner fold would vouch for every spurious knot.
     drawn = sample.take(np.flatnonzero(counts))
-    fresh = clone(model).set_params(n_jobs=1)
-    return fresh.fit(drawn.frame, drawn.target, drawn.weights * counts[counts > 0], groups=drawn.groups).equation_
+    return model.equation_for(drawn.frame, drawn.target, drawn.weights * counts[counts > 0], drawn.groups)
 
 
 def _measure(equation: Equation, frame: pd.DataFrame, shapes: list[Profile], log_target: bool) -> np.ndarray:

@@ -71,10 +71,10 @@ def importances(model: "SPLRegressor", X: ArrayLike) -> pd.DataFrame:
     the target, or of its log. A product or a ratio counts for each of its inputs.
     """
     equation, frame = model.equation_, model.input_frame(X)
-    inputs, rows = equation.inputs_by_name, []
-    for name in inputs:
+    cells, rows = equation.cells(frame), []
+    for name in equation.inputs_by_name:
         terms = [term for term in equation.terms if any(name in (f.column, f.over) for f in term.factors)]
-        rows.append((name, np.std(sum(term.coefficient * term.basis(frame, inputs) for term in terms)), len(terms)))
+        rows.append((name, cells.sum(terms).std() if terms else 0.0, len(terms)))
     table = pd.DataFrame(rows, columns=["input", "importance", "terms"])
     table.insert(2, "share", table["importance"] / (table["importance"].sum() or 1.0))
     return table.sort_values("importance", ascending=False, kind="stable", ignore_index=True)

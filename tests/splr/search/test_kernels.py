@@ -30,7 +30,7 @@ def random_problem(seed):
     z[2] = z[2].round()
     y = np.sin(2 * z[0]) + z[1] * z[2] + (z[1] > 0.3) + random.normal(0, 0.2, 60)
     w = random.uniform(0.2, 2, 60) * (random.random(60) > 0.15)
-    return Problem(z, y, w, (Rule(), Rule(jumps=True), Rule()))
+    return Problem(z, y, w, (Rule(0), Rule(1, jumps=True), Rule(2)))
 
 
 @given(st.integers(0, 10_000))
