@@ -10,7 +10,7 @@ _MODULES = {
     "reading": ("read_table", "ReadOptions"),
     "source": ("Source", "load"),
     "settings": ("parse_settings",),
-    "runs": ("run", "each_target"),
+    "runs.dispatch": ("run", "each_target"),
     "runs.control": ("Control",),
     "runs.result": ("Result",),
     "runs.search": ("use_model",),

@@ -16,7 +16,7 @@ from knotwise.charts.style import (
     Chart,
     base,
     coloured,
-    level_rule,
+    dashed,
     scatter,
     tip,
     titled,
@@ -47,7 +47,7 @@ def leaderboard(result: Result) -> Chart:
             alt.X("rmse:Q", title=titled("Held-out RMSE", result.units, result.target)),
             alt.Y("model:N", title=None, sort=None, axis={"labelLimit": 220, "labelOverlap": False}),
             coloured("standing", present, [colours[name] for name in present]),
-            tooltip=["model:N", "family:N", tip("rmse", "RMSE")],
+            tooltip=[alt.Tooltip("model:N"), alt.Tooltip("family:N"), tip("rmse", "RMSE")],
         )
     )
 
@@ -67,13 +67,13 @@ def predicted_against_actual(result: Result) -> Chart:
         zero=False,
     )
     equality = base(pd.DataFrame({"x": ends, "y": ends})).mark_line(color=ORANGE, strokeWidth=1.5, aria=False)
-    return points + equality.encode(x="x:Q", y="y:Q")
+    return points + equality.encode(alt.X("x:Q"), alt.Y("y:Q"))
 
 
 def residuals(result: Result) -> Chart:
     rows = _named_rows(result)
     titles = [titled(name, result.units, result.target) for name in ("Predicted, held out", "Actual − predicted")]
-    return scatter(rows["predicted"], rows["error"], titles[0], titles[1], ("Predicted", "Error")) + level_rule(0)
+    return scatter(rows["predicted"], rows["error"], titles[0], titles[1], ("Predicted", "Error")) + dashed(alt.Y, 0)
 
 
 def ratio_against(result: Result, name: str) -> Chart:
@@ -84,7 +84,8 @@ def ratio_against(result: Result, name: str) -> Chart:
         values, title, level = rows["test_over_predicted"], "Test / predicted", 1
     else:
         values, title, level = rows["error"], titled("Actual − predicted", result.units, result.target), 0
-    return scatter(inputs[name], values, titled(name, result.units), title, ("Input", "Outcome")) + level_rule(level)
+    points = scatter(inputs[name], values, titled(name, result.units), title, ("Input", "Outcome"))
+    return points + dashed(alt.Y, level)
 
 
 def error_violins(result: Result) -> Chart:
@@ -102,13 +103,12 @@ def error_violins(result: Result) -> Chart:
         half = 0.42 * density / max(density.max(), 1e-300)
         shapes.append(pd.DataFrame({"model": name, "x": grid, "y": -place - half, "top": -place + half}))
     violins = base(pd.concat(shapes)).mark_area(opacity=0.85, aria=False)
-    zero = base(pd.DataFrame({"x": [0]})).mark_rule(color=GREY, strokeDash=[5, 4], aria=False).encode(x="x:Q")
-    return zero + violins.encode(
+    return dashed(alt.X, 0) + violins.encode(
         alt.X("x:Q", title=titled("Actual − predicted", result.units, result.target)),
         alt.Y("y:Q", axis=None, scale={"nice": False}),
         coloured("model", list(errors.columns)),
-        y2="top:Q",
-        tooltip=["model:N"],
+        alt.Y2("top:Q"),
+        tooltip=[alt.Tooltip("model:N")],
     )
 
 
@@ -132,14 +132,19 @@ def taylor_diagram(result: Result) -> Chart:
     marks = pd.concat([spokes.assign(label="R " + spokes["r"].astype(str)), pd.DataFrame({"x": [1], "y": [0]})])
     square = partial(base, height=HEIGHT, width=round(HEIGHT * (1 - left / (1.1 * reach))))
     return alt.layer(
-        square(lines).mark_line(color=GREY, strokeWidth=0.6, aria=False).encode(x, y, detail="guide:N"),
+        square(lines).mark_line(color=GREY, strokeWidth=0.6, aria=False).encode(x, y, alt.Detail("guide:N")),
         square(marks.fillna({"label": "Tests"}))
         .mark_text(color=GREY, align="left", dx=4, dy=-7, aria=False)
-        .encode(x, y, text="label:N"),
+        .encode(x, y, alt.Text("label:N")),
         square(marks.tail(1)).mark_point(color=GREY, shape="diamond", filled=True, size=90, aria=False).encode(x, y),
         square(models)
         .mark_circle(size=110, opacity=0.9, aria=False)
-        .encode(x, y, coloured("model", list(predicted)), tooltip=["model:N", tip("r", "R"), tip("spread", "Spread")]),
+        .encode(
+            x,
+            y,
+            coloured("model", list(predicted)),
+            tooltip=[alt.Tooltip("model:N"), tip("r", "R"), tip("spread", "Spread")],
+        ),
     ).properties(usermeta={"keepShape": True})
 
 

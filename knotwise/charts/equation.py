@@ -3,7 +3,7 @@
 import altair as alt
 import pandas as pd
 
-from knotwise.charts.style import BLUE, GREY, ORANGE, Chart, along, base, coloured, scatter, tip, titled
+from knotwise.charts.style import BLUE, ORANGE, Chart, along, base, coloured, dashed, scatter, tip, titled
 from knotwise.runs.result import Result
 
 _LINES = {"rmse": "Held out", "train_rmse": "Training"}
@@ -19,15 +19,16 @@ def broken_line(result: Result, name: str) -> Chart:
     chart = scatter(points["x"], points["y"], titled(name, result.units), titled(result.target, result.units))
     if not numeric:
         line = line[line["x"].isin(chart.data["x"])]
-        return chart + base(line).mark_tick(color=ORANGE, thickness=3, size=28, aria=False).encode(x="x:N", y="y:Q")
+        ticks = base(line).mark_tick(color=ORANGE, thickness=3, size=28, aria=False)
+        return chart + ticks.encode(alt.X("x:N"), alt.Y("y:Q"))
     return alt.layer(
         chart,
         base(line.assign(row=range(len(line))))
         .mark_line(color=ORANGE, strokeWidth=2.5, aria=False)
-        .encode(x="x:Q", y="y:Q", order="row:Q"),
+        .encode(alt.X("x:Q"), alt.Y("y:Q"), alt.Order("row:Q")),
         base(knots)
         .mark_point(shape="diamond", size=90, fill="white", stroke=ORANGE, strokeWidth=2, opacity=1, aria=False)
-        .encode(x="x:Q", y="y:Q", tooltip=[tip("x", "Knot", line["x"]), tip("y", "Value", line["y"])]),
+        .encode(alt.X("x:Q"), alt.Y("y:Q"), tooltip=[tip("x", "Knot", line["x"]), tip("y", "Value", line["y"])]),
     )
 
 
@@ -37,9 +38,8 @@ def rmse_by_step(result: Result) -> Chart:
 
 def error_against_size(result: Result) -> Chart:
     assert result.model is not None
-    chosen = base(pd.DataFrame({"x": [result.model.n_terms_]})).mark_rule(color=GREY, strokeDash=[5, 4], aria=False)
     lines = _errors_along(result, result.tables["Error against size"], "n_terms", "Terms in the equation")
-    return lines + chosen.encode(x="x:Q")
+    return lines + dashed(alt.X, result.model.n_terms_)
 
 
 def importance(result: Result) -> Chart:
@@ -53,7 +53,7 @@ def importance(result: Result) -> Chart:
         .encode(
             alt.X(f"{field}:Q", title=title, axis={"format": "%" if field == "share" else "~g"}),
             alt.Y("input:N", title=None, sort=None, axis={"labelLimit": 200, "labelOverlap": False}),
-            tooltip=["input:N", tip(field, "Importance")],
+            tooltip=[alt.Tooltip("input:N"), tip(field, "Importance")],
         )
     )
 
@@ -83,6 +83,6 @@ def _errors_along(result: Result, table: pd.DataFrame, column: str, title: str) 
             along(alt.X, "x", title, axis={"tickMinStep": 1, "format": "d"}),
             along(alt.Y, "y", titled("RMSE", result.units, result.target)),
             coloured("rows", list(_LINES.values())),
-            tooltip=[tip("x", title), tip("y", "RMSE"), "rows:N"],
+            tooltip=[tip("x", title), tip("y", "RMSE"), alt.Tooltip("rows:N")],
         )
     )

@@ -33,7 +33,9 @@ def distribution(table: pd.DataFrame, column: str, units: Mapping[str, str]) -> 
     else:
         heights, edges = np.histogram(values[np.isfinite(values)].astype(float), min(30, max(8, len(values) // 8)))
         counts = pd.DataFrame({"x": edges[:-1], "to": edges[1:], "rows": heights})
-        bars = base(counts, 180).encode(along(alt.X, "x", title, bin="binned", axis={"format": ".12~r"}), x2="to:Q")
+        bars = base(counts, 180).encode(
+            along(alt.X, "x", title, bin="binned", axis={"format": ".12~r"}), alt.X2("to:Q")
+        )
     return bars.mark_bar(color=BLUE, aria=False).encode(alt.Y("rows:Q", title="Rows"), tooltip=[tip("rows", "Rows")])
 
 
@@ -59,7 +61,7 @@ def correlation_map(matrix: pd.DataFrame) -> Chart:
     )
     if len(matrix) > 14:
         return heat
-    return heat + grid.mark_text(fontSize=10, color="#111", aria=False).encode(text=alt.Text("r:Q", format=".2f"))
+    return heat + grid.mark_text(fontSize=10, color="#111", aria=False).encode(alt.Text("r:Q", format=".2f"))
 
 
 def column_tree(matrix: pd.DataFrame) -> Chart:
@@ -79,9 +81,9 @@ def column_tree(matrix: pd.DataFrame) -> Chart:
     height = max(160, 26 * len(matrix))
     place = alt.Y("y:Q", axis=None, scale={"domain": [0, 10 * len(matrix)]})
     distance = alt.X("x:Q", title="Distance, 1 − |r|", scale={"domain": [0, 1]})
-    branches = base(links, height).mark_line(color=BLUE, aria=False).encode(distance, place, detail="link:N")
+    branches = base(links, height).mark_line(color=BLUE, aria=False).encode(distance, place, alt.Detail("link:N"))
     names = base(leaves, height).mark_text(align="right", dx=-6, limit=150, color=BLUE, aria=False)
-    return branches.encode(order="corner:Q") + names.encode(distance, place, text="name:N")
+    return branches.encode(alt.Order("corner:Q")) + names.encode(distance, place, alt.Text("name:N"))
 
 
 def cluster_means(table: pd.DataFrame, clusters: str, columns: list[str]) -> pd.DataFrame:

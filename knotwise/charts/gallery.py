@@ -1,6 +1,6 @@
 """Which charts a result has. The app, the report and the output folder all show this one list."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -43,7 +43,7 @@ def _forecast(result: Result) -> list[Figure]:
 
 
 def _equation(result: Result) -> list[Figure]:
-    names = result.drawn["effects"]["input"].unique()[:MAX_INPUTS]
+    names = _by_importance(result, list(result.drawn["effects"]["input"].unique()))
     return [
         *(Figure("Equation", f"Line of {name}", partial(equation.broken_line, result, name)) for name in names),
         Figure("Size", "Error against size", partial(equation.error_against_size, result), "Dashed: this equation."),
@@ -67,14 +67,17 @@ def _accuracy(result: Result) -> list[Figure]:
 
 def _inputs(result: Result) -> list[Figure]:
     found = []
-    inputs = list(getattr(result.settings, "inputs", ()))
-    if len(ranked := result.tables.get("Importance", ())):
+    if len(result.tables.get("Importance", ())):
         found.append(Figure("Inputs", "Importance", partial(equation.importance, result), wide=True))
-        inputs = [name for name in dict.fromkeys([*ranked["input"], *inputs]) if name in inputs]
     if "sweeps" in result.drawn:
         swept = result.drawn["sweeps"]["input"].unique()
         found += [Figure("Inputs", f"Sweep of {name}", partial(equation.sweep, result, name)) for name in swept]
     return found + [
         Figure("Bias", f"Bias along {name}", partial(accuracy.ratio_against, result, name))
-        for name in inputs[:MAX_INPUTS]
+        for name in _by_importance(result, getattr(result.settings, "inputs", ()))
     ]
+
+
+def _by_importance(result: Result, names: Sequence[str]) -> list[str]:
+    ranked = result.tables["Importance"]["input"] if "Importance" in result.tables else ()
+    return [name for name in dict.fromkeys([*ranked, *names]) if name in names][:MAX_INPUTS]

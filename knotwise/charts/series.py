@@ -20,13 +20,13 @@ def forecast(result: Result) -> Chart:
         "Back-test": held_out_rows(result)["predicted"].tail(_PERIODS_DRAWN),
         "Forecast": future.set_index("date")["forecast"],
     }
-    coming = base(future, width=_WIDE).encode(x="date:T")
+    coming = base(future, width=_WIDE).encode(alt.X("date:T"))
     tips = [tip("date", "Date", future["date"]), *(tip(name, name.title()) for name in ("forecast", "lower", "upper"))]
     return alt.layer(
-        coming.mark_area(color=ORANGE, opacity=0.2, aria=False).encode(y="lower:Q", y2="upper:Q"),
-        coming.mark_rule(color=ORANGE, opacity=0.4, aria=False).encode(y="lower:Q", y2="upper:Q"),
+        coming.mark_area(color=ORANGE, opacity=0.2, aria=False).encode(alt.Y("lower:Q"), alt.Y2("upper:Q")),
+        coming.mark_rule(color=ORANGE, opacity=0.4, aria=False).encode(alt.Y("lower:Q"), alt.Y2("upper:Q")),
         _over_time(result, lines, [GREY, BLUE, ORANGE]),
-        coming.mark_circle(color=ORANGE, size=35, opacity=1, aria=False).encode(y="forecast:Q", tooltip=tips),
+        coming.mark_circle(color=ORANGE, size=35, opacity=1, aria=False).encode(alt.Y("forecast:Q"), tooltip=tips),
     )
 
 
@@ -43,12 +43,12 @@ def curves(result: Result) -> Chart:
     y = along(alt.Y, "y", titled(result.target, result.units))
     names = list(lines["specimen"].unique())
     colour = coloured("specimen", names) if len(names) <= len(PALETTE) else alt.value(BLUE)
-    tips = ["specimen:N", tip("x", "x"), tip("y", "y")]
+    tips = [alt.Tooltip("specimen:N"), tip("x", "x"), tip("y", "y")]
     return alt.layer(
         base(readings, 380, _WIDE)
         .mark_circle(size=10, opacity=0.35, color=GREY, aria=False)
         .encode(x, y, tooltip=tips),
-        base(lines, 380, _WIDE).mark_line(aria=False).encode(x, y, color=colour, detail="specimen:N"),
+        base(lines, 380, _WIDE).mark_line(aria=False).encode(x, y, alt.Detail("specimen:N"), color=colour),
         base(lines[lines["knot"]], 380, _WIDE)
         .mark_point(shape="diamond", size=80, filled=True, opacity=1, aria=False)
         .encode(x, y, color=colour, tooltip=tips),
@@ -64,6 +64,6 @@ def _over_time(result: Result, lines: dict[str, pd.Series], colours: list[str]) 
             alt.X("date:T", title="Date"),
             along(alt.Y, "y", titled(result.target, result.units)),
             coloured("line", list(lines), colours),
-            tooltip=[tip("date", "Date", data["date"]), "line:N", tip("y", "Value")],
+            tooltip=[tip("date", "Date", data["date"]), alt.Tooltip("line:N"), tip("y", "Value")],
         )
     )

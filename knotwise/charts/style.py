@@ -1,7 +1,7 @@
 """What all charts share.
 
 Vega reads dots, brackets and quotes in a field's name as syntax, so charts use fixed field names, and users' names
-appear only as titles and values.
+appear only as titles and values. Channels are given as objects, since Altair takes 5 ms to make one from a string.
 """
 
 from collections.abc import Mapping
@@ -75,9 +75,10 @@ def scatter(
     )
 
 
-def level_rule(level: float) -> alt.Chart:
-    """A dashed horizontal line."""
-    return base(pd.DataFrame({"y": [level]})).mark_rule(color=GREY, strokeDash=[5, 4], aria=False).encode(y="y:Q")
+def dashed(channel: type[alt.X | alt.Y], value: float) -> alt.Chart:
+    """A line across the chart, where x or y has this value."""
+    rule = base(pd.DataFrame({"at": [value]})).mark_rule(color=GREY, strokeDash=[5, 4], aria=False)
+    return rule.encode(channel("at:Q"))
 
 
 def coloured(field: str, names: list[str], colours: list[str] = PALETTE) -> alt.Color:

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from knotwise.cli import flags
+from knotwise.importing import for_good
 from splr.errors import InputError
 
 
@@ -60,7 +61,8 @@ def app(port: int | None, no_browser: bool) -> None:
 @flags.reading
 def inspect(file: Path, target: str | None, **given: Any) -> None:
     """Show how FILE is read, and what in it would ruin a model."""
-    from knotwise.cli.inspecting import inspect_file, take_read_options
+    with for_good():
+        from knotwise.cli.inspecting import inspect_file, take_read_options
 
     inspect_file(file, take_read_options(given), target)
 
@@ -69,7 +71,8 @@ def _job(name: str, about: str, *own_flags: flags.Decorator) -> None:
     @main.command(name, help=about)
     @flags.together(flags.every_run, *own_flags, flags.reading)
     def command(file: Path, out: Path, overwrite: bool, **given: Any) -> None:
-        from knotwise.cli.running import run_job
+        with for_good():
+            from knotwise.cli.running import run_job
 
         run_job(name, file, out, overwrite, given)
 
@@ -87,7 +90,8 @@ _job("curves", "Fit a broken line to each test curve in FILE.", flags.curves)
 @flags.together(flags.overwrite, flags.coverage, flags.reading)
 def predict(model: Path, file: Path, out: Path, overwrite: bool, coverage: float | None, **given: Any) -> None:
     """Predict the rows of FILE with MODEL: a study (.knotwise) or a piecewise model (.json)."""
-    from knotwise.cli.inspecting import take_read_options
-    from knotwise.cli.predicting import predict_file
+    with for_good():
+        from knotwise.cli.inspecting import take_read_options
+        from knotwise.cli.predicting import predict_file
 
     predict_file(model, file, take_read_options(given), out, coverage, overwrite)

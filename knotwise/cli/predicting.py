@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
-from knotwise.exports.folder import write_files
 from knotwise.exports.study import open_study
 from knotwise.exports.text import csv_bytes
 from knotwise.exports.workbook import table_workbook_bytes
+from knotwise.exports.writing import write_files
 from knotwise.reading import ReadOptions
 from knotwise.runs.predicting import beside, cases_for, predict
 from knotwise.runs.result import Result

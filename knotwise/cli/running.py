@@ -21,9 +21,8 @@ from knotwise.exports.text import file_stems
 from knotwise.preparing.formulas import is_text
 from knotwise.preparing.problem import choose_target, pose
 from knotwise.preparing.steps import prepare
-from knotwise.runs import each_target, run
 from knotwise.runs.control import Control
-from knotwise.runs.curves import likely_specimen
+from knotwise.runs.dispatch import each_target, run
 from knotwise.runs.piecewise import ROWS_FOR_AN_ENSEMBLE
 from knotwise.runs.predicting import model_column
 from knotwise.runs.result import Result
@@ -77,6 +76,8 @@ def _settings(job: str, source: Source, flags: dict[str, Any]) -> Settings:
     if flags.get("through"):
         choices |= _point(choices, source)
     if job == "curves" and choices.get("x") and not (choices.get("specimen") or choices.get("pairs")):
+        from knotwise.runs.curves import likely_specimen
+
         choices["specimen"] = likely_specimen(prepare(source, steps).table, choices["x"])
     return _with_clusters(choices, source, flags.get("clusters", []))
 

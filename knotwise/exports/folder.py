@@ -1,14 +1,13 @@
-"""Every output of a result, written whole or not at all."""
+"""Every output of a result, as a folder or a zip file."""
 
 import io
 import os
-import shutil
-import uuid
 import zipfile
-from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
+
+from joblib import cpu_count
 
 from knotwise.charts.gallery import figures
 from knotwise.exports.pictures import pictures
@@ -17,19 +16,21 @@ from knotwise.exports.script import script
 from knotwise.exports.study import study_bytes
 from knotwise.exports.text import csv_bytes, file_stem, file_stems
 from knotwise.exports.workbook import workbook_bytes
+from knotwise.exports.writing import write_files
 from knotwise.runs.result import Result
 from splr.errors import InputError
 from splr.export import STYLES
 
 CONTENTS = "contents.txt"
+_MOST_RENDERERS = 4
 _TOP_TABLES = ("Metrics", "Predictions", "Forecast")
 
 
-def output_files(result: Result) -> dict[str, bytes]:
+def output_files(result: Result, renderers: int) -> dict[str, bytes]:
     """{relative path: content}"""
     name = file_stem(result.target)
     with ThreadPoolExecutor(1) as pool:
-        drawing = pool.submit(pictures, figures(result), png=True)
+        drawing = pool.submit(pictures, figures(result), png=True, processes=renderers)
         files = {
             f"{name}.xlsx": workbook_bytes(result),
             f"{name}.knotwise": study_bytes(result),
@@ -50,9 +51,10 @@ def output_files(result: Result) -> dict[str, bytes]:
 
 
 def outputs_zip(result: Result) -> bytes:
+    """For the app, whose host may have memory for only one renderer."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in output_files(result).items():
+        for name, content in output_files(result, renderers=1).items():
             archive.writestr(name, content)
     return buffer.getvalue()
 
@@ -70,7 +72,7 @@ def write_outputs(result: Result, folder: str | Path, overwrite: bool = False) -
     """Write the tables, charts, report, workbook, study and script. Only an earlier run's own files are removed."""
     folder = Path(folder)
     check_folder(folder, overwrite)
-    files = output_files(result)
+    files = output_files(result, min(cpu_count(), _MOST_RENDERERS))
     files[CONTENTS] = "\n".join(files).encode()
     listed = (folder / CONTENTS).read_text("utf-8").splitlines() if (folder / CONTENTS).is_file() else []
     write_files(folder, files, overwrite)
@@ -78,35 +80,3 @@ def write_outputs(result: Result, folder: str | Path, overwrite: bool = False) -
         if stale.is_file() and folder.resolve() in stale.resolve().parents:
             stale.unlink()
     return [folder / name for name in files]
-
-
-def write_files(folder: Path, files: Mapping[str, bytes], overwrite: bool) -> None:
-    """Write everything aside first, then rename: a new folder in one step, an existing one file by file."""
-    if not overwrite and (taken := [name for name in files if (folder / name).exists()]):
-        raise InputError(f"{folder / taken[0]} exists already. Choose another name, or add --overwrite to replace it.")
-    try:
-        with _staging(folder if folder.exists() else folder.parent) as staging:
-            for name, content in files.items():
-                (staging / name).parent.mkdir(exist_ok=True)
-                (staging / name).write_bytes(content)
-            if not folder.exists():
-                staging.rename(folder)
-                return
-            for name in files:
-                (folder / name).parent.mkdir(exist_ok=True)
-                (staging / name).replace(folder / name)
-    except OSError as error:
-        raise InputError(
-            f"Cannot write to {folder}: {error.strerror}. Close its open files, or choose another place."
-        ) from error
-
-
-@contextmanager
-def _staging(parent: Path) -> Iterator[Path]:
-    # Not tempfile: its folders are private to the user, and this one may become the output folder.
-    staging = parent / f".knotwise-{uuid.uuid4().hex}"
-    staging.mkdir(parents=True)
-    try:
-        yield staging
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)

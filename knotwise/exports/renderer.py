@@ -1,4 +1,4 @@
-"""Run as a program: Vega-Lite specifications as JSON on standard input; their SVG and PNG on standard output.
+"""Run as a program: for each JSON line [Vega-Lite specification, whether a PNG is wanted], it prints [SVG, PNG].
 
 vl-convert keeps a JavaScript engine of over 100 MB for the life of its process, which the app cannot spare.
 """
@@ -6,7 +6,6 @@ vl-convert keeps a JavaScript engine of over 100 MB for the life of its process,
 import base64
 import json
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import vl_convert
 
@@ -18,18 +17,13 @@ _PRINT = {
 }
 
 
-def _png(svg: str) -> str:
-    return base64.b64encode(vl_convert.svg_to_png(svg, scale=2)).decode()  # Twice the size prints sharply.
-
-
 def main() -> None:
-    request = json.load(sys.stdin)
-    svgs, pngs = [], []
-    with ThreadPoolExecutor(2) as pool:
-        for spec in request["specs"]:
-            svgs.append(vl_convert.vegalite_to_svg(spec, config=_PRINT, allowed_base_urls=[]))
-            pngs.append(pool.submit(_png, svgs[-1]) if request["png"] else pool.submit(str))
-    json.dump([[svg, png.result()] for svg, png in zip(svgs, pngs, strict=True)], sys.stdout)
+    vl_convert.vegalite_to_svg({"mark": "point"})  # Starts the engine.
+    for line in sys.stdin:
+        spec, png = json.loads(line)
+        svg = vl_convert.vegalite_to_svg(spec, config=_PRINT, allowed_base_urls=[])
+        raster = vl_convert.svg_to_png(svg, scale=2) if png else b""  # Twice the size prints sharply.
+        print(json.dumps([svg, base64.b64encode(raster).decode()]))
 
 
 if __name__ == "__main__":

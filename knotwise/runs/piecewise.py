@@ -200,14 +200,14 @@ def _intervals(
 
 def _effects(model: SPLRegressor, inputs: pd.DataFrame, y: pd.Series) -> pd.DataFrame:
     """The line, knots and points of each input that the equation uses, in one long table."""
-    pieces = [
-        frame.assign(input=name, part=part, row=frame.index if part == "points" else 0).rename(
-            columns={"x": "level"} if effect.kind == "category" else {}
-        )
+    pieces = {
+        (name, part): frame.rename(columns={"x": "level"}) if effect.kind == "category" else frame
         for name, effect in understanding.effects(model, inputs, y).items()
         if effect.used or inputs.shape[1] == 1
         for part, frame in (("line", effect.line), ("knots", effect.knots), ("points", effect.points))
         if len(frame)
-    ]
+    }
     columns = ["input", "part", "row", "x", "level", "y"]
-    return pd.concat(pieces, ignore_index=True).reindex(columns=columns) if pieces else pd.DataFrame(columns=columns)
+    if not pieces:
+        return pd.DataFrame(columns=columns)
+    return pd.concat(pieces).rename_axis(columns[:3]).reset_index().reindex(columns=columns)
