@@ -12,6 +12,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -21,22 +22,40 @@ from playwright.sync_api import Browser, Page, sync_playwright
 from knotwise.samples import HOME, SAMPLES
 
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-_MARKS = "[data-testid=stVegaLiteChart] .role-mark path"
+# The front page has an unseen chart, by which the browser loads its code; a result's charts are in a tab.
+_MARKS = "[role=tabpanel] [data-testid=stVegaLiteChart] .role-mark path"
 
 
-def timed(act: Callable[[], Any], page: Page, selector: str, state: Any = "attached") -> float:
+def timed(act: Callable[[], Any], page: Page, text: str, selector: str = "body") -> float:
+    """It looks in every frame: a locator looks only twice a second after the first few tries."""
+    shows = "([text, selector]) => document.querySelector(selector) && document.body.textContent.includes(text)"
     start = time.perf_counter()
     act()
-    page.locator(selector).first.wait_for(state=state)
+    page.wait_for_function(shows, arg=[text, selector])
     return time.perf_counter() - start
 
 
 def arrive(browser: Browser, address: str) -> tuple[Page, float]:
     page = browser.new_context(viewport={"width": 1400, "height": 1000}).new_page()
     page.set_default_timeout(120_000)
-    seconds = timed(lambda: page.goto(address), page, "text=Concrete strength")
+    seconds = timed(lambda: page.goto(address), page, "Concrete strength")
     time.sleep(1)
     return page, seconds
+
+
+def peak_memory(server: subprocess.Popen) -> float:
+    return int(Path(f"/proc/{server.pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1e3
+
+
+def peak_with_renderer(server: subprocess.Popen) -> float:
+    """Until the server ends, the most that it and the process that draws its reports hold together."""
+    peak, listing = 0.0, ["ps", "-o", "rss=,args=", "--pid", str(server.pid), "--ppid", str(server.pid)]
+    while server.poll() is None:
+        lines = subprocess.run(listing, capture_output=True, text=True).stdout.splitlines()
+        if any("renderer" in line for line in lines):
+            peak = max(peak, sum(int(line.split()[0]) for line in lines) / 1e3)
+        time.sleep(0.25)
+    return peak
 
 
 def press(page: Page, name: str) -> None:
@@ -44,7 +63,7 @@ def press(page: Page, name: str) -> None:
 
 
 def pick_sample(page: Page, title: str) -> None:
-    timed(lambda: press(page, title), page, f"text={SAMPLES[title].file}")
+    timed(lambda: press(page, title), page, SAMPLES[title].file)
     time.sleep(1.5)
 
 
@@ -54,16 +73,17 @@ def one_visitor(browser: Browser, address: str) -> None:
     time.sleep(20)
     print(f"front page, a later visitor: {arrive(browser, address)[1]:.2f} s")
     pick_sample(page, "Concrete strength")
-    print(f"piecewise run on concrete, until a chart shows: {timed(lambda: press(page, 'Run'), page, _MARKS):.2f} s")
+    seconds = timed(lambda: press(page, "Run"), page, "On new rows", _MARKS)
+    print(f"piecewise run on concrete, until a chart shows: {seconds:.2f} s")
     page.get_by_text("The best of the quick search").wait_for()
     file = {"name": "big.csv", "mimeType": "text/csv", "buffer": synthetic(100_000, 8, 0).to_csv(index=False).encode()}
     upload = page.locator("input[type=file]").first
-    print(f"upload of 100,000 rows: {timed(lambda: upload.set_input_files(file), page, 'text=100,000 rows'):.2f} s")
+    print(f"upload of 100,000 rows: {timed(lambda: upload.set_input_files(file), page, '100,000 rows'):.2f} s")
     clicks = []
     for job, sign in [("AutoML search", "Models and tuning"), ("Piecewise", "Shape of the equation")] * 4:
         time.sleep(1)
         choice = page.get_by_text(job, exact=True).first
-        clicks.append(timed(lambda choice=choice: choice.dispatch_event("click"), page, f"text={sign}"))
+        clicks.append(timed(lambda choice=choice: choice.dispatch_event("click"), page, sign))
     print(f"a click with 100,000 rows loaded: {statistics.median(clicks):.2f} s")
 
 
@@ -90,20 +110,22 @@ def main() -> None:
     parser.add_argument("--port", type=int, default=8599)
     port = parser.parse_args().port
     options = ["--server.address=127.0.0.1", f"--server.port={port}", "--server.headless=true"]
-    with sync_playwright() as playwright:
+    with sync_playwright() as playwright, ThreadPoolExecutor(1) as watcher:
         for visit in (one_visitor, five_visitors):
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_QUIET)
             command = [sys.executable, "-m", "streamlit", "run", "app.py", *options]
             server = subprocess.Popen(command, cwd=HOME, stdout=subprocess.DEVNULL)
+            together = watcher.submit(peak_with_renderer, server)
             try:
                 time.sleep(5)
                 visit(browser, f"http://127.0.0.1:{port}")
-                peak = int(Path(f"/proc/{server.pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1e3
-                print(f"peak memory of the server, {visit.__name__.replace('_', ' ')}: {peak:.0f} MB")
+                print(f"peak memory of the server, {visit.__name__.replace('_', ' ')}: {peak_memory(server):.0f} MB")
             finally:
                 server.kill()
                 server.wait()
                 browser.close()
+            if together.result():
+                print(f"the server and its renderer while a report is drawn: {together.result():.0f} MB")
 
 
 if __name__ == "__main__":

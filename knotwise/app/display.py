@@ -1,6 +1,6 @@
 """Tables and charts on a page."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,7 +10,7 @@ import streamlit as st
 from knotwise.app.state.visit import Memo
 from knotwise.app.text import plain
 from knotwise.charts.gallery import Figure
-from knotwise.charts.style import Chart
+from knotwise.charts.specification import specification
 from knotwise.exports.display import column_label, number_format
 from knotwise.exports.text import csv_bytes, file_stem
 
@@ -55,8 +55,8 @@ def download(label: str, make: Callable[[], bytes | str], file_name: str, key: s
     st.download_button(label, make, file_name, key=f"download {key or label}", on_click="ignore", icon=icon, **options)
 
 
-def show_chart(memo: Memo, key: Hashable, draw: Callable[[], Chart]) -> None:
-    spec = memo.get(key, lambda: draw().to_dict(validate=False))
+def _show_chart(memo: Memo, figure: Figure) -> None:
+    spec = memo.get((figure.section, figure.title), partial(specification, figure))
     if spec.get("usermeta", {}).get("keepShape"):
         st.vega_lite_chart(spec=spec | {"autosize": {"type": "pad"}}, width="content")
         return
@@ -73,7 +73,7 @@ def show_figures(memo: Memo, figures: Sequence[Figure], across: int = 2) -> None
             places = list(st.columns(across, gap="medium"))
         with places.pop(0):
             st.markdown(f"**{plain(figure.title)}**" + f" &nbsp; :gray[{figure.caption}]" * bool(figure.caption))
-            show_chart(memo, (figure.section, figure.title), figure.draw)
+            _show_chart(memo, figure)
 
 
 def lazy_tabs(titles: Sequence[str], key: str) -> tuple[str, Any]:

@@ -1,6 +1,7 @@
 """Widgets whose values live in the visit's choices, and so survive page changes and a refresh."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,7 +15,7 @@ _GENERATIONS = "generations of the widgets"
 
 @dataclass
 class Form:
-    """`values` gathers what is on the page now, so a hidden or outdated choice never reaches a run.
+    """`values` gathers what the page asks for now, folded or not, so an outdated choice never reaches a run.
 
     A name is a key of the choices, or (key, entry) for one entry of a mapping. The option `then` is called after a
     change.
@@ -22,6 +23,17 @@ class Form:
 
     visit: Visit
     values: dict[str, Any] = field(default_factory=dict)
+    drawn: bool = True
+
+    @contextmanager
+    def folded(self, title: str) -> Iterator[None]:
+        """While it is shut its widgets give their values undrawn, since a browser redraws each at every click."""
+        with st.expander(title, key=f"fold {title}", on_change="rerun") as fold:
+            self.drawn = bool(fold.open)
+            try:
+                yield
+            finally:
+                self.drawn = True
 
     def ask(self, widget: Callable[..., Any], label: str, name: Name, default: Any = None, **options: Any) -> Any:
         shown = self.chosen(name, default)
@@ -70,7 +82,7 @@ class Form:
         meaning: Callable[[Any], Any] = lambda value: value,
     ) -> Any:
         key, then = _key_showing(name, shown), options.pop("then", lambda: None)
-        if "value" in options and options["value"] is None:
+        if self.drawn and "value" in options and options["value"] is None:
             # Only a field that starts empty can be emptied, so it is told its value on every rerun.
             st.session_state[key] = shown
 
@@ -78,7 +90,7 @@ class Form:
             self.visit.choices = _with(self.visit.choices, name, meaning(st.session_state[key]))
             then()
 
-        value = meaning(widget(label, key=key, on_change=remember, **options))
+        value = meaning(widget(label, key=key, on_change=remember, **options) if self.drawn else shown)
         if isinstance(name, str) or value not in (None, ""):
             self.values = _with(self.values, name, value)
         return value

@@ -8,7 +8,9 @@ import streamlit as st
 from knotwise.app import warmup
 from knotwise.app.form import Form
 from knotwise.app.loader import choose_table
-from knotwise.app.state.registry import resume_visit
+from knotwise.app.memory import share_freed_memory
+from knotwise.app.preload import preload_once
+from knotwise.app.state.registry import resume_visit, tab_has_answered
 from knotwise.app.state.visit import Visit
 from knotwise.app.text import showing_errors
 from knotwise.jobs import JOB_NAMES
@@ -19,7 +21,7 @@ _PAGES = {"Data": "table", "Explore": "scatter_plot", "Fit": "timeline", "Predic
 
 def show_app() -> None:
     st.set_page_config("Knotwise", "📈", layout="wide")  # A Material icon would be fetched from Google.
-    warmup.share_freed_memory()
+    share_freed_memory()
     visit = resume_visit()
     pages = [
         st.Page(
@@ -32,7 +34,10 @@ def show_app() -> None:
         for title, icon in _PAGES.items()
     ]
     st.navigation(pages, position="top").run()
-    warmup.start()
+    if tab_has_answered():  # Any sooner, the warm-up would slow the serving of the page itself.
+        warmup.start()
+        if warmup.imported.is_set() and not visit.runs:
+            preload_once()
 
 
 def _front_page(visit: Visit) -> None:

@@ -1,16 +1,20 @@
 """Import the numerical libraries and compile the kernels in the background, while the visitor picks a file."""
 
-import ctypes
-import gc
 import logging
-import os
-import platform
 import threading
 from functools import cache
 from importlib import import_module
 
-_M_ARENA_MAX = -8  # From malloc.h.
-_imported = threading.Event()
+from knotwise.app.memory import return_freed_memory, share_freed_memory
+from knotwise.importing import for_good
+
+_MODULES = (
+    "knotwise.app.pages.fit",
+    "statsmodels.stats.diagnostic",
+    "statsmodels.tsa.exponential_smoothing.ets",
+    "statsmodels.tsa.statespace.sarimax",
+)
+imported = threading.Event()
 
 
 @cache
@@ -22,31 +26,25 @@ def start() -> None:
 def wait_for_imports() -> None:
     """Call before importing anything heavy: two threads that import one package can see it half made."""
     start()
-    _imported.wait()
-
-
-@cache
-def share_freed_memory() -> None:
-    """Left alone, glibc keeps a heap for each thread and Arrow one of its own, and a small host pays for them all."""
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+    imported.wait()
 
 
 def _warm_up() -> None:
     try:
-        for module in ("knotwise.app.pages.fit", "statsmodels.api"):
-            import_module(module)
+        with for_good():
+            for module in _MODULES:
+                import_module(module)
     finally:
-        _imported.set()
-    gc.freeze()  # The libraries' objects stay for good, and walking them makes each collection a visible pause.
+        imported.set()
     import knotwise
+    from knotwise.charts.specification import specification
     from knotwise.samples import SAMPLES
 
     try:
         source = knotwise.load(SAMPLES["Two knots"].path)
         result = knotwise.run(source, knotwise.parse_settings({}), control=knotwise.Control(n_jobs=1))
-        knotwise.figures(result)[0].draw().to_dict(validate=False)
+        specification(knotwise.figures(result)[0])
         knotwise.run(source, knotwise.parse_settings({"ensemble": "quick"}), control=knotwise.Control(n_jobs=1))
     except RuntimeError:  # The interpreter is shutting down.
         logging.getLogger(__name__).debug("The warm-up was cut short", exc_info=True)
+    return_freed_memory()

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from knotwise.app.form import Form
-from knotwise.app.options.regression import ask_coverage, numeric_columns
+from knotwise.app.options.regression import ask_coverage
 from knotwise.app.state.work import Table
 from knotwise.app.text import plain
 
@@ -30,7 +30,7 @@ def ask_knot_count(form: Form) -> None:
 
 
 def ask_equation(form: Form, table: Table, inputs: list[str]) -> None:
-    numbers = [name for name in inputs if name in numeric_columns(table)]
+    numbers = [name for name in inputs if name in table.numbers]
     first, second, third = st.columns(3, gap="medium")
     with first:
         for name, (label, tip) in _SHAPES.items():
@@ -66,7 +66,7 @@ def _ask_point(form: Form, table: Table, inputs: list[str]) -> None:
     if not form.ask(st.checkbox, "Pass through a point", "has_point", bool(form.chosen("through")), help=tip):
         return
     for name in inputs:
-        if name in numeric_columns(table):
+        if name in table.numbers:
             form.ask(st.number_input, plain(name), ("through", name), 0.0, format="%g")
         elif levels := list(table.prepared.table[name].dropna().unique()[:200]):
             form.one(plain(name), ("through", name), levels, levels[0])

@@ -14,10 +14,6 @@ from knotwise.settings import PiecewiseSettings
 _ROLES = ("groups", "design_code", "weights", "order")
 
 
-def numeric_columns(table: Table) -> list[str]:
-    return list(table.prepared.table.select_dtypes("number").columns)
-
-
 def ask_target(form: Form, table: Table, other_than: tuple[str, ...] = ()) -> str:
     default = choose_target(table.prepared, None, other_than)
     columns = [name for name in table.prepared.table.columns if name not in other_than]
@@ -38,7 +34,7 @@ def ask_variables(form: Form, table: Table, left: DeltaGenerator, right: DeltaGe
         target = ask_target(form, table)
         _offer_sets(form.visit, table)
     roles = {role: name for role in _ROLES if (name := form.chosen(role)) in prepared.table}
-    others = [name for name in form.chosen("other_targets", ()) if name in numeric_columns(table) and name != target]
+    others = [name for name in form.chosen("other_targets", ()) if name in table.numbers and name != target]
     left_out = not_inputs(prepared, PiecewiseSettings(target=target, other_targets=tuple(others), **roles))
     taken = {target, *others, *(name for role, name in roles.items() if role != "order")}
     among = [name for name in prepared.table.columns if name not in taken]
@@ -53,7 +49,7 @@ def ask_variables(form: Form, table: Table, left: DeltaGenerator, right: DeltaGe
 def ask_validation(form: Form, table: Table) -> None:
     target = form.values["target"]
     columns = [name for name in table.prepared.table.columns if name != target]
-    numbers = [name for name in numeric_columns(table) if name != target]
+    numbers = [name for name in table.numbers if name != target]
     first, second, third = st.columns(3, gap="medium")
     with first:
         form.one(
@@ -69,7 +65,8 @@ def ask_validation(form: Form, table: Table) -> None:
         form.several("More targets", "other_targets", numbers, help="Each gets its own run, on the same folds.")
     with third:
         ask_seed(form)
-        _ask_test_file(form.visit)
+        if form.drawn:
+            _ask_test_file(form.visit)
 
 
 def ask_seed(form: Form) -> None:

@@ -4,7 +4,7 @@ import streamlit as st
 
 from knotwise.app.form import Form
 from knotwise.app.options.piecewise import ask_knot_count
-from knotwise.app.options.regression import ask_coverage, ask_seed, ask_target, numeric_columns
+from knotwise.app.options.regression import ask_coverage, ask_seed, ask_target
 from knotwise.app.options.search import EFFORTS
 from knotwise.app.state.work import Table
 from knotwise.runs.curves import likely_specimen
@@ -29,13 +29,14 @@ def ask_forecast(form: Form, table: Table) -> None:
     others = [name for name in columns if name not in (target, *date)]
     left, right = st.columns([2, 1], gap="medium")
     with left:
-        usable = [name for name in others if name not in not_drivers(table.prepared)]
+        unusable = not_drivers(table.prepared)
+        usable = [name for name in others if name not in unusable]
         tip = "Columns that may move the target. Only their past values are used, unless they are known in advance."
         drivers = form.several("Drivers", "drivers", others, usable, help=tip, wrap=True)
     with right:
         tip = "Such as working days. Give their coming values in last rows whose target is blank."
         form.several("Known in advance", "known", drivers, help=tip)
-    with st.expander("Advanced"):
+    with form.folded("Advanced"):
         first, second, third = st.columns(3, gap="medium")
         with first:
             joins = {"mean": "Take their mean", "sum": "Add them", "last": "Keep the last"}
@@ -54,7 +55,7 @@ def ask_forecast(form: Form, table: Table) -> None:
 
 
 def ask_curves(form: Form, table: Table) -> None:
-    frame, numbers = table.prepared.table, numeric_columns(table)
+    frame, numbers = table.prepared.table, table.numbers
     if len(numbers) < 2:
         raise InputError("A curve needs two columns of numbers, such as deflection and load.")
     layouts = {

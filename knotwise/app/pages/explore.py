@@ -7,7 +7,7 @@ import streamlit as st
 from knotwise.app.display import lazy_tabs, show_figures, show_table
 from knotwise.app.form import Form
 from knotwise.app.loader import choose_table
-from knotwise.app.options.regression import ask_target, numeric_columns
+from knotwise.app.options.regression import ask_target
 from knotwise.app.state.visit import Visit
 from knotwise.app.state.work import Table, change_steps, table_of
 from knotwise.app.text import plain
@@ -65,7 +65,7 @@ def _show_correlations(table: Table) -> None:
 
 def _show_clusters(visit: Visit, table: Table, target: str) -> None:
     prepared = table.prepared
-    numbers = [name for name in numeric_columns(table) if name not in prepared.unusable]
+    numbers = [name for name in table.numbers if name not in prepared.unusable]
     inputs = [name for name in numbers if target not in prepared.made_from([name])]
     st.caption(
         "K-means finds groups of like rows. Held out together, they show how a model copes with a new kind of test."

@@ -55,9 +55,9 @@ def _ask(form: Form, table: Table) -> Settings:
         with right:
             ask_form(form) if job == "piecewise" else ask_effort(form)
         show_findings(form.visit, table, form.values["target"], inputs)
-        with st.expander("Shape of the equation" if job == "piecewise" else "Models and tuning"):
+        with form.folded("Shape of the equation" if job == "piecewise" else "Models and tuning"):
             ask_equation(form, table, inputs) if job == "piecewise" else ask_models(form)
-        with st.expander("Validation, groups and design code"):
+        with form.folded("Validation, groups and design code"):
             ask_validation(form, table)
     return settings_from(form.values | {"data": prepared.steps})
 
@@ -71,7 +71,7 @@ def _offer_run(visit: Visit, settings: Settings | None) -> None:
         for _ in range(10):
             if job.finished.wait(_QUICK_SECONDS / 10):
                 break
-            waiting.progress(job.share, plain(f"{job.title}: {job.label}"))
+            waiting.progress(job.share, plain(job.status))
         waiting.empty()
 
 

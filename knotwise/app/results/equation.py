@@ -1,5 +1,6 @@
 """The equation of a piecewise run, and the controls that shorten it and move its knots."""
 
+import re
 from functools import partial
 from itertools import cycle
 from typing import Any
@@ -12,11 +13,19 @@ from knotwise.app.state.work import start_variant
 from knotwise.app.text import plain, showing_errors
 from knotwise.charts.gallery import Figure
 from knotwise.choices import number_list, parse_numbers
-from knotwise.runs import run as run_job
+from knotwise.runs.dispatch import run as run_job
 from knotwise.runs.result import Result
 from knotwise.runs.wording import enough_digits
 from knotwise.settings import FormulaColumn
 from splr.export import STYLES
+
+# KaTeX wraps a long line at its signs only outside an alignment, and only when told that it may.
+_ALIGNMENT = re.compile(r"^(\\(begin|end)\{aligned\}|& )", re.MULTILINE)
+_WRAPPING = """<style>
+.st-key-typeset .katex-display > .katex {
+  white-space: normal; text-align: left; line-height: 1.6; font-size: clamp(0.85rem, 2vw, 1.15rem);
+}
+</style>"""
 
 
 def show_equation(run: Run) -> None:
@@ -33,7 +42,9 @@ def show_equation(run: Run) -> None:
     with showing_errors():
         written = run.memo.get(("equation", style), partial(model.equation, "latex" if style == "typeset" else style))
         if style == "typeset":
-            st.latex(written)
+            st.html(_WRAPPING)
+            with st.container(key="typeset"):
+                st.latex(_ALIGNMENT.sub("", written))
         else:
             st.code(written, "python" if style == "python" else None, wrap_lines=True)
     if where := _where(result):

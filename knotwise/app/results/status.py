@@ -24,7 +24,7 @@ def _follow(job: Job, compact: bool) -> None:
     if job.finished.is_set() or current_visit().job is not job:
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.progress(job.share, "Stopping" if job.stop.is_set() else plain(f"{job.title}: {job.label}"))
+        st.progress(job.share, plain(job.status))
         st.button("Cancel", on_click=job.stop.set, disabled=job.stop.is_set())
     if job.leaderboard is not None and not compact:
         st.caption("The leaderboard so far")

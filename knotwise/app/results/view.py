@@ -1,6 +1,7 @@
 """A finished run: the verdict, then its charts and tables in tabs."""
 
 from functools import partial
+from itertools import groupby
 
 import streamlit as st
 
@@ -16,41 +17,59 @@ from knotwise.runs.search import use_model
 from knotwise.settings import PiecewiseSettings
 
 _TAB_TITLES = {"Size": "Shorten and edit", "Bias": "Bias by input"}
+_LINES_BESIDE = 2
+_ABOUT_LINES = "An input's line over the data, with the other inputs' effects taken out. Diamonds mark the knots."
+# Otherwise the page shrinks while a tab is computed, and the browser scrolls back up.
+_TALL = "<style>.st-key-result [role=tabpanel] { min-height: 50vh; }</style>"
 _SCROLLED_TO = "scrolled to"
+# Not smoothly: a smooth scroll keeps its aim while the page above it shrinks, and overshoots.
 _SCROLL = """
 export default function ({ data, parentElement }) {
   const here = parentElement.host;
-  here.style.scrollMarginTop = "11rem";
-  if (data.run) setTimeout(() => here.scrollIntoView({ behavior: "smooth" }), 200);
+  here.style.scrollMarginTop = "8rem";
+  if (data.run) requestAnimationFrame(() => here.scrollIntoView());
 }
 """
 
 
 def show_result(visit: Visit, run: Run) -> None:
-    result = run.result
-    _scroll_here(run)
+    result, top = run.result, st.container()
     st.header(plain(run.name), anchor=False, divider="blue")
     with st.container(border=True):
         st.markdown("\n\n".join([f"**{plain(result.verdict[0])}**", *map(plain, result.verdict[1:])]))
         _offer_challenge(visit, run)
-    found = figures(result)
-    sections = list(dict.fromkeys(["Equation"] * (result.model is not None) + [figure.section for figure in found]))
+    sections = _sections(result)
     titles = {_TAB_TITLES.get(section, section): section for section in (*sections, "Tables", "Methods")}
-    title, tab = lazy_tabs(list(titles), f"tabs {run.number}")
+    st.html(_TALL)
+    with st.container(key="result"):
+        title, tab = lazy_tabs(list(titles), f"tabs {run.number}")
     section = titles[title]
-    own = [figure for figure in found if figure.section == section]
     with tab, showing_errors():
         if section == "Size":
-            show_adjustments(visit, run, own)
+            show_adjustments(visit, run, sections[section])
         elif section == "Tables":
             _show_tables(result)
         elif section == "Methods":
             st.write(plain(result.methods))
             st.markdown("\n".join(f"- {plain(note)}" for note in result.notes))
-        elif section == sections[0]:
-            _show_first_tab(visit, run, own)
+        elif section == next(iter(sections)):
+            _show_first_tab(visit, run, sections[section])
+        elif section == "Lines":
+            st.caption(_ABOUT_LINES)
+            show_figures(run.memo, sections[section], 3)
         else:
-            show_figures(run.memo, own, 2 if section == "Accuracy" else 3)
+            show_figures(run.memo, sections[section], 2 if section == "Accuracy" else 3)
+    with top:  # Last, when the page is long enough to scroll that far.
+        _scroll_here(run)
+
+
+def _sections(result: Result) -> dict[str, list[Figure]]:
+    """The lines of the weightiest inputs stand beside an equation; if there are more, all get a tab of their own."""
+    sections = {section: list(own) for section, own in groupby(figures(result), lambda figure: figure.section)}
+    if result.model is None:
+        return sections
+    lines = sections.pop("Equation", [])
+    return {"Equation": lines[:_LINES_BESIDE]} | ({"Lines": lines} if len(lines) > _LINES_BESIDE else {}) | sections
 
 
 def _scroll_here(run: Run) -> None:
@@ -63,21 +82,24 @@ def _scroll_here(run: Run) -> None:
 def _show_first_tab(visit: Visit, run: Run, own: list[Figure]) -> None:
     result = run.result
     if result.model is not None:
-        show_equation(run)
-    elif result.winner is None:
+        left, right = st.columns([3, 2], gap="large")
+        with left:
+            show_equation(run)
+        with right:
+            show_figures(run.memo, own, 1)
+            st.caption(_ABOUT_LINES * bool(own))
+        _show_metrics(result)
+    elif result.winner is not None:
+        _show_metrics(result)
+        _offer_other_rows(visit, run)
+        show_figures(run.memo, own)
+    else:
         show_figures(run.memo, own[:1])
-        own = own[1:]
         title = "Forecast" if "Forecast" in result.tables else "Summary"
         st.caption(plain(result.captions.get(title, "")))
         show_table(result.tables[title], title)
-    _show_metrics(result)
-    if result.winner is not None:
-        _offer_other_rows(visit, run)
-    if result.model is not None and own:
-        st.caption(
-            "Each input's line over the data, with the other inputs' effects taken out. Diamonds mark the knots."
-        )
-    show_figures(run.memo, own, 3 if result.model is not None and len(own) > 2 else 2)
+        _show_metrics(result)
+        show_figures(run.memo, own[1:])
     if result.notes:
         st.caption(plain(" ".join(result.notes)))
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from knotwise.app.memory import return_freed_memory
 from splr.errors import InputError
 
 if TYPE_CHECKING:
@@ -37,6 +38,10 @@ class Job:
     def age(self) -> float:
         return time.monotonic() - self.submitted
 
+    @property
+    def status(self) -> str:
+        return "Stopping" if self.stop.is_set() else f"{self.title} ({self.label})"
+
     def start(self) -> None:
         threading.Thread(target=self._wait_and_run, name="knotwise job", daemon=True).start()
 
@@ -49,6 +54,7 @@ class Job:
                     try:
                         return self._run()
                     finally:
+                        return_freed_memory()
                         _slots.release()
         finally:
             self.finished.set()

@@ -45,6 +45,11 @@ def resume_visit() -> Visit:
     return current_visit()
 
 
+def tab_has_answered() -> bool:
+    """Whether the browser has drawn the page, which is when it sends its token."""
+    return bool(st.session_state.get(_TOKEN, {}).get("token"))
+
+
 def sweep(now: float) -> None:
     """Stop the jobs that nobody is waiting for, and forget the visits that are long over or too many."""
     newest_first = sorted(_visits.copy().items(), key=lambda entry: (entry[1].upload is None, -entry[1].seen))

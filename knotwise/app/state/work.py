@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from knotwise.app.state.jobs import Job
@@ -10,8 +11,8 @@ from knotwise.choices import choices_of
 from knotwise.exports.study import open_study
 from knotwise.preparing.steps import Prepared, prepare
 from knotwise.reading import ReadOptions, read
-from knotwise.runs import each_target, run
 from knotwise.runs.control import Control
+from knotwise.runs.dispatch import each_target, run
 from knotwise.runs.piecewise import ROWS_FOR_AN_ENSEMBLE, challenger, hold_against
 from knotwise.runs.result import Result
 from knotwise.samples import SAMPLES
@@ -28,6 +29,10 @@ class Table:
 
     prepared: Prepared
     memo: Memo = field(default_factory=Memo)
+
+    @cached_property
+    def numbers(self) -> list[str]:
+        return list(self.prepared.table.select_dtypes("number").columns)
 
 
 def read_upload(name: str, content: bytes, options: ReadOptions | None = None) -> Upload:

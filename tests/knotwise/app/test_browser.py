@@ -155,6 +155,11 @@ def test_from_a_lab_sheet_to_a_workbook_and_back(visitor, slabs):
     user.click("Shorten and edit", "tab")
     user.click("Refit with these knots")
     user.sees("partly a training figure")
+    expect(user.page.get_by_role("heading", name="Run 2.")).to_be_in_viewport()
+    user.page.set_viewport_size({"width": 400, "height": 850})
+    user.settle()
+    assert user.page.locator(".katex-display").evaluate("shown => shown.scrollWidth <= shown.clientWidth")
+    user.page.set_viewport_size({"width": 1400, "height": 1000})
 
     user.click("Predict", "link")
     user.sees("Every input is inside the range of validity")

@@ -7,6 +7,7 @@ from streamlit.testing.v1 import AppTest
 
 import knotwise
 from knotwise.app import warmup
+from knotwise.app.pages import fit
 from knotwise.app.state import jobs, registry, work
 from knotwise.app.state.visit import Run, Upload, Visit
 from knotwise.runs.piecewise import challenger
@@ -15,7 +16,7 @@ from knotwise.samples import HOME, SAMPLES
 
 @pytest.fixture
 def app(monkeypatch):
-    monkeypatch.setattr(warmup, "_warm_up", warmup._imported.set)
+    monkeypatch.setattr(warmup, "_warm_up", warmup.imported.set)
     monkeypatch.setattr(work, "ROWS_FOR_AN_ENSEMBLE", 0)
     return AppTest.from_file(str(HOME / "app.py"), default_timeout=120).run()
 
@@ -30,6 +31,11 @@ def click(app, label):
         assert job.finished.wait(120)
         app.run()
     assert not app.exception
+
+
+def unfold(app, title):
+    app.session_state[f"fold {title}"] = True
+    return app.run()
 
 
 def headers(app):
@@ -47,16 +53,33 @@ def test_each_sample_gives_a_result_in_two_clicks(app, title):
 def test_a_result_hides_under_other_settings_and_comes_back(app):
     click(app, "Two knots")
     click(app, "Run")
-    labelled(app.number_input, "Number of knots").set_value(1).run()
+    labelled(unfold(app, "Shape of the equation").number_input, "Number of knots").set_value(1).run()
     assert not headers(app)
     click(app, "Run")
     assert "Run 2" in headers(app)[0]
+    assert app.session_state["visit"].shown.result.settings.n_knots == 1
     click(app, "One knot")
     assert not headers(app)
     labelled(app.selectbox, "A run").set_value("Run 1. Piecewise: y")
     click(app, "Show it")
     assert "Run 1" in headers(app)[0]
-    assert labelled(app.number_input, "Number of knots").value is None
+    assert labelled(unfold(app, "Shape of the equation").number_input, "Number of knots").value is None
+
+
+@pytest.mark.parametrize("job", ["Piecewise", "AutoML search", "Forecast"])
+def test_folded_settings_are_the_same_open_or_shut(app, job, monkeypatch):
+    asked = []
+    monkeypatch.setattr(fit, "_offer_run", lambda _, settings: asked.append(settings))
+    click(app, "Monthly demand")
+    app.session_state["visit"].choose(seed=7, folds=3, loss="robust", increasing=["working_days"], gaps="zero")
+    labelled(app.radio, "What to make").set_value(job).run()
+    shut = asked[-1]
+    assert shut.seed == 7
+    assert not [widget for widget in app.number_input if widget.label == "Seed"]
+    for fold in app.expander:
+        app.session_state[f"fold {fold.label}"] = True
+    assert labelled(app.run().number_input, "Seed").value == 7
+    assert asked[-1] == shut
 
 
 def test_a_study_shows_at_once_with_its_settings(app, any_result):
@@ -126,7 +149,7 @@ def test_a_new_target_drops_the_picked_inputs_that_hold_it(app):
 
 def test_a_column_called_none_is_not_chosen_unasked(app):
     app.file_uploader[0].upload("a.csv", b"None,x,y\n" + b"1,2,3\n2,5,4\n4,1,9\n" * 4).run()
-    assert labelled(app.selectbox, "Weights").value == "(None)"
+    assert labelled(unfold(app, "Validation, groups and design code").selectbox, "Weights").value == "(None)"
 
 
 def test_year_and_month_columns_are_taken_for_the_date(app):
