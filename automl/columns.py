@@ -7,11 +7,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, clone
-from sklearn.cluster import KMeans
-from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from automl.loading import load
 from automl.validation import Validation, fit_estimator, take
 from splr.errors import InputError
 
@@ -30,9 +29,9 @@ class Clusters(BaseEstimator):
         if (distinct := len(rows.drop_duplicates())) < self.count:
             raise InputError(f"Only {distinct} rows differ in these columns, too few for {self.count} clusters.")
         self.pipeline_ = make_pipeline(
-            SimpleImputer(keep_empty_features=True),
+            load("sklearn.impute:SimpleImputer")(keep_empty_features=True),
             StandardScaler(),
-            KMeans(self.count, n_init=4, random_state=self.random_state),
+            load("sklearn.cluster:KMeans")(self.count, n_init=4, random_state=self.random_state),
         ).fit(rows)
         sizes = np.bincount(self.pipeline_[-1].labels_, minlength=self.count)
         self.names_ = np.array([f"cluster {rank + 1}" for rank in (-sizes).argsort().argsort()], dtype=object)

@@ -1,8 +1,11 @@
 """Lets a stop or a time limit reach the inside of a slow fit, which calls `checkpoint` between its iterations."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
+from typing import Any
+
+from joblib import Parallel, delayed
 
 _should_halt: ContextVar[Callable[[], bool]] = ContextVar("should_halt", default=lambda: False)
 
@@ -24,3 +27,9 @@ def halting_when(condition: Callable[[], bool]) -> Iterator[None]:
         yield
     finally:
         _should_halt.reset(token)
+
+
+def map_in_threads(function: Callable[[Any], Any], items: Sequence[Any], n_jobs: int | None) -> list[Any]:
+    """The results in order. A halt of the caller reaches the threads."""
+    pool = Parallel(n_jobs if len(items) > 1 else 1, require="sharedmem", batch_size=1)
+    return pool([delayed(copy_context().run)(function, item) for item in items])

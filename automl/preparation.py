@@ -18,7 +18,8 @@ CHOICES = {
     "selection": ("none", "correlation", "pca", "ica"),
 }
 LOG_NEEDS_POSITIVE = 'A log target needs every value above zero. Choose the "yeo-johnson" target instead.'
-_MOST_LEVELS = 40
+# Dummies are dense, so the text columns share this many cells, and each keeps between 40 and 500 levels.
+_DUMMY_CELLS, _LEVELS_KEPT = 3_000_000, (40, 500)
 _MOST_DONORS = 3_000
 
 
@@ -50,10 +51,14 @@ class InputSteps:
     def __init__(self, preparation: Preparation) -> None:
         self.preparation = preparation
 
-    def fit_transform(self, frame: pd.DataFrame) -> np.ndarray:
+    def fit_transform(self, frame: pd.DataFrame, y: np.ndarray) -> np.ndarray:
         text = [name for name, dtype in frame.dtypes.items() if not pd.api.types.is_numeric_dtype(dtype)]
-        self.levels = {name: self._levels(frame[name]) for name in text}
-        X = self._coded(frame)
+        counts = {name: frame[name].value_counts().sort_index() for name in text}
+        self.levels = {name: found.index for name, found in counts.items()}
+        self.crowded: list[Any] = []
+        if self.preparation.coding == "onehot":
+            self._choose_levels(counts, len(frame))
+        X = self._coded(frame, y)
         blank = np.isnan(X)
         self.means = np.nansum(X, axis=0) if blank.any() else X.sum(axis=0)
         self.means /= np.maximum(len(X) - blank.sum(axis=0), 1)
@@ -70,17 +75,28 @@ class InputSteps:
     def transform(self, frame: pd.DataFrame) -> np.ndarray:
         return self._scaled(self._varying(self._filled(self._coded(frame))))
 
-    def _levels(self, column: pd.Series) -> pd.Index:
-        counts = column.value_counts().sort_index()
-        if self.preparation.coding == "ordinal" or len(counts) <= _MOST_LEVELS:
-            return counts.index
-        return counts[counts > 1].nlargest(_MOST_LEVELS).index
+    def _choose_levels(self, counts: dict[Any, pd.Series], n_rows: int) -> None:
+        """The levels that get a dummy, and the `crowded` columns, in which some that recur have to go without."""
+        many = {name: found[found > 1] for name, found in counts.items() if len(found) > _LEVELS_KEPT[0]}
+        most = int(np.clip(_DUMMY_CELLS // (n_rows * max(1, len(many))), *_LEVELS_KEPT))
+        self.levels |= {name: recurring.nlargest(most).index for name, recurring in many.items()}
+        self.crowded = [name for name, recurring in many.items() if len(recurring) > most]
 
-    def _coded(self, frame: pd.DataFrame) -> np.ndarray:
+    def _level_means(self, frame: pd.DataFrame, y: np.ndarray | None) -> np.ndarray:
+        """The mean target of each row's level. A learning row's comes from other rows, or it would be overrated."""
+        if y is None:
+            return self.encoder.transform(frame)
+        folds = load("sklearn.model_selection:KFold")(shuffle=True, random_state=0)
+        self.encoder: Any = load("sklearn.preprocessing:TargetEncoder")(target_type="continuous", cv=folds)
+        return self.encoder.fit_transform(frame, y)
+
+    def _coded(self, frame: pd.DataFrame, y: np.ndarray | None = None) -> np.ndarray:
         """An unseen level counts as a blank: no column of its own, or the mean code."""
         if not self.levels:
             return np.ascontiguousarray(frame.to_numpy(dtype=float))
         parts = [frame.drop(columns=list(self.levels)).to_numpy(dtype=float)]
+        if self.crowded:
+            parts.append(self._level_means(frame[self.crowded], y))
         for name, levels in self.levels.items():
             codes = levels.get_indexer(frame[name])[:, None]
             ordinal = self.preparation.coding == "ordinal"

@@ -8,7 +8,6 @@ from automl.validation import Validation
 
 #: The four singles of Chou, Truong and Tsai (2021), which are voted, bagged and stacked.
 SINGLES = ("neural network", "SVR", "CART", "ridge")
-BASELINES = ("mean", "straight line")
 
 
 def _tree_size(rows: int) -> tuple[int, int]:
@@ -29,6 +28,7 @@ def _lightgbm(rows: int, _columns: int) -> dict[str, Any]:
         "num_leaves": leaves,
         "min_child_samples": max(1, min(leaf_rows, rows // 10)),
         "min_data_in_bin": 1,
+        "max_bin": 63 if rows < 2_000 else 255,
         "subsample": 0.8 if rows >= 10 else 1.0,
         "subsample_freq": 1,
         "colsample_bytree": 0.7,
@@ -107,7 +107,7 @@ LEARNERS: dict[str, Learner] = {
     "LASSO": Learner("single", "sklearn.linear_model:Lasso", {"alpha": 0.01}, {"alpha": [1e-3, 0.01, 0.03, 0.1]}),
     "SVR": Learner(
         "single",
-        "sklearn.svm:SVR",
+        "automl.learners.support_vectors:BatchedSVR",
         {"C": 3.0, "max_iter": 500_000},
         {"C": [0.5, 3.0, 20.0, 100.0], "gamma": [0.01, 0.04, 0.15, 0.5], "epsilon": [0.03, 0.2]},
         cost=3,
@@ -116,7 +116,7 @@ LEARNERS: dict[str, Learner] = {
     ),
     "linear SVR": Learner(
         "single",
-        "sklearn.svm:SVR",
+        "automl.learners.support_vectors:BatchedSVR",
         {"kernel": "linear", "C": 1.0, "max_iter": 100_000},
         {"C": [0.03, 0.3, 3.0]},
         cost=3,

@@ -4,17 +4,17 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import expit
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.linear_model import BayesianRidge
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from automl.halting import checkpoint
 from automl.learners import lapack
-from automl.validation.fitting import checked_weights
+from automl.validation.fitting import counted_rows
 from splr.errors import InputError
 
-# A step costs the square of the number of weights, so a wider table is seen through its principal components.
-_MOST_INPUTS = 40
+# A step costs the square of the number of weights, so a wider table is narrowed to this.
+_MOST_INPUTS = 16
 _PENALTY_EVERY = 3
 
 
@@ -39,6 +39,16 @@ class _Linearised:
         return len(self.gram) - penalty * lapack.invert(self._factor(penalty)).trace()
 
 
+def _narrowing(X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """A map to the inputs that weigh most in a ridge regression, and to that regression's sum over all the rest."""
+    slopes = BayesianRidge().fit(X, y, weight).coef_
+    kept = np.argsort(-np.abs(slopes) * X.std(axis=0), kind="stable")[: _MOST_INPUTS - 1]
+    axes = np.zeros((len(slopes), _MOST_INPUTS))
+    axes[:, -1] = slopes
+    axes[kept] = np.eye(_MOST_INPUTS)[:-1]
+    return axes
+
+
 class NeuralNetwork(RegressorMixin, BaseEstimator):
     """One hidden layer of `n_hidden` sigmoid units, for standardised inputs and target.
 
@@ -57,15 +67,13 @@ class NeuralNetwork(RegressorMixin, BaseEstimator):
         X, y = validate_data(self, X, y, dtype=float, y_numeric=True)
         if not (isinstance(self.n_hidden, Integral) and 1 <= int(self.n_hidden) <= 200) or (self.alpha or 0) < 0:
             raise InputError("The neural network needs a whole n_hidden from 1 to 200, and an alpha of 0 or more.")
-        weight = checked_weights(sample_weight, len(y))
-        X, y, weight = X[weight > 0], y[weight > 0], weight[weight > 0]
-        wide = X.shape[1] > _MOST_INPUTS
-        self.axes_: Any = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)[2][:_MOST_INPUTS].T if wide else None
+        X, y, weight = counted_rows(X, y, sample_weight)
+        self.axes_: Any = _narrowing(X, y, weight) if X.shape[1] > _MOST_INPUTS else None
         inputs = self._inputs(X)
         rng = np.random.default_rng(self.random_state)
         first = rng.normal(size=(self.n_hidden, inputs.shape[1])) * 1.5 / np.sqrt((inputs**2).sum(axis=1).mean())
         start = np.concatenate([first.ravel(), 0.1 * rng.normal(size=self.n_hidden), [0.0]])
-        self.weights_: np.ndarray = self._descend(start, inputs, y, np.sqrt(weight / weight.mean()))
+        self.weights_: np.ndarray = self._descend(start, inputs, y, np.sqrt(weight))
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -77,13 +85,16 @@ class NeuralNetwork(RegressorMixin, BaseEstimator):
 
     def _forward(self, weights: np.ndarray, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The hidden units, centred on zero, and the output."""
-        hidden = 2 * expit(inputs @ weights[: -self.n_hidden - 1].reshape(self.n_hidden, -1).T) - 1
+        hidden = np.tanh(inputs @ weights[: -self.n_hidden - 1].reshape(self.n_hidden, -1).T / 2)
         return hidden, hidden @ weights[-self.n_hidden - 1 : -1] + weights[-1]
 
     def _jacobian(self, weights: np.ndarray, inputs: np.ndarray, hidden: np.ndarray, root: np.ndarray) -> np.ndarray:
         slopes = (1 - hidden**2) * weights[-self.n_hidden - 1 : -1] * root[:, None] / 2
-        first = np.einsum("nh,nk->nhk", slopes, inputs).reshape(len(inputs), -1)
-        return np.column_stack([first, hidden * root[:, None], root])
+        by_weight = np.empty((len(weights), len(inputs)))
+        first = by_weight[: -self.n_hidden - 1].reshape(self.n_hidden, -1, len(inputs))
+        np.multiply(slopes.T.copy()[:, None], inputs.T.copy(), out=first)
+        by_weight[-self.n_hidden - 1 : -1], by_weight[-1] = hidden.T * root, root
+        return by_weight.T
 
     def _descend(self, weights: np.ndarray, inputs: np.ndarray, y: np.ndarray, root: np.ndarray) -> np.ndarray:
         penalty, damping = 0.3 if self.alpha is None else max(self.alpha, 1e-9), 1.0

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from automl.halting import checkpoint
 from automl.learners.compiling import kernel
-from automl.validation.fitting import checked_weights
+from automl.validation.fitting import counted_rows
 from splr.errors import InputError
 
 _INPUTS_TRIED = 16
@@ -139,8 +139,7 @@ class SymmetricBoosting(RegressorMixin, BaseEstimator):
         X, y = validate_data(self, X, y, dtype=float, y_numeric=True)
         if not (self.depth in range(1, 9) and self.n_estimators >= 1 and self.l2 > 0 and 0 < self.learning_rate <= 1):
             raise InputError("Symmetric boosting needs a depth of 1 to 8, a learning_rate in 0..1, trees, and l2 > 0.")
-        weight = checked_weights(sample_weight, len(y))
-        X, y, weight = X[weight > 0], y[weight > 0], weight[weight > 0] / weight[weight > 0].mean()
+        X, y, weight = counted_rows(X, y, sample_weight)
         self.slopes_ = BayesianRidge().fit(X, y, weight).coef_ if self.linear_start else np.zeros(X.shape[1])
         self.intercept_ = np.average(y - X @ self.slopes_, weights=weight)
         self.edges_ = [_edges(column, int(np.clip(len(y) // 16, 64, 256))) for column in X.T]

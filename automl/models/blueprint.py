@@ -10,7 +10,8 @@ import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from automl.learners.catalogue import BASELINES, LEARNERS
+from automl.halting import map_in_threads
+from automl.learners import LEARNERS
 from automl.models.ensembles import Average, SecondStage, fit_second_stage
 from automl.models.fitting import Fitted, fit_spec
 from automl.models.gate import Columns, checked_table, seed_from
@@ -18,7 +19,7 @@ from automl.models.quiet import quiet_single_threaded
 from automl.models.rows import Rows, Table
 from automl.models.spec import Spec, learner_named, split_settings
 from automl.preparation import Preparation
-from automl.validation import Folds, Validation, failure_note
+from automl.validation import BASELINES, Folds, Validation, failure_note
 from automl.validation.units import group_units
 from splr.errors import InputError
 from splr.inputs import training_frame
@@ -49,10 +50,13 @@ class Model(RegressorMixin, BaseEstimator):
     Once fitted, `members_` holds the fitted learners and `second_stage_` what combines them.
     """
 
-    def __init__(self, blueprint: Blueprint, derive: Any = None, extra: Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self, blueprint: Blueprint, derive: Any = None, extra: Mapping[str, Any] | None = None, n_jobs: int | None = -1
+    ) -> None:
         self.blueprint = blueprint
         self.derive = derive
         self.extra = extra
+        self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         columns, frame, target, weight = checked_table(X, y, sample_weight)
@@ -79,8 +83,8 @@ class Model(RegressorMixin, BaseEstimator):
         if self.derived_ is not None:
             frame = training_frame(self.derived_.transform(frame))
         with quiet_single_threaded():
-            members = pd.DataFrame(np.column_stack([member.predict(frame) for member in self.members_]))
-            return self.second_stage_.predict(members)
+            members = np.column_stack([member.predict(frame, self.n_jobs) for member in self.members_])
+            return self.second_stage_.predict(pd.DataFrame(members))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -88,15 +92,15 @@ class Model(RegressorMixin, BaseEstimator):
         return tags
 
     def _fit_members(self, rows: Rows) -> list[Fitted]:
-        members = []
-        for spec in self.blueprint.members:
+        def fit(spec: Spec) -> Fitted:
             try:
-                members.append(fit_spec(spec, rows, self.blueprint.random_state, (self.extra or {}).get(spec.learner)))
+                return fit_spec(spec, rows, self.blueprint.random_state, (self.extra or {}).get(spec.learner))
             except InputError:
                 raise
             except Exception as error:  # Each library has its own way to refuse a setting.
                 raise InputError(f"{spec.learner} cannot be fitted like this. {failure_note(error)}") from error
-        return members
+
+        return map_in_threads(fit, self.blueprint.members, self.n_jobs)
 
     def _table(self, frame: pd.DataFrame, y: np.ndarray, weight: np.ndarray | None, groups: Any) -> Table:
         """With the search's own folds, so that the same rows give the same model."""
@@ -105,8 +109,10 @@ class Model(RegressorMixin, BaseEstimator):
             groups = None
         if groups is None and "group" in validation.scheme:
             validation = replace(validation, scheme="kfold")
-        alone = Folds([], "", np.zeros(1, dtype=int))
-        folds = validation.split(frame, y, groups, self.blueprint.random_state) if len(y) > 1 else alone
+        plan, folds = self.blueprint, Folds([], "", np.arange(len(y)))
+        never_splits = all(spec.learner in BASELINES and not spec.choices for spec in plan.members)
+        if len(y) > 1 and not (never_splits and plan.final is None and self.derive is None):
+            folds = validation.split(frame, y, groups, plan.random_state)
         return Table(frame, y, weight, folds, validation, self.derive)
 
     def _held_out(self, table: Table) -> pd.DataFrame:

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.utils import gen_batches
 
-from automl.halting import checkpoint
+from automl.halting import checkpoint, map_in_threads
 from automl.learners import LEARNERS, Learner
 from automl.learners.interruptible import fit_interruptibly
 from automl.models.rows import Rows, Table
@@ -18,6 +19,7 @@ from automl.validation import fit_keyword, take
 
 #: How a regressor that the user brings is treated: prepared inputs, and the target in its own units.
 USERS_OWN = Learner("single", "", cost=50)
+_BATCH = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +32,12 @@ class Fitted:
     target: TargetSteps | None = None
     trials: list[tuple[dict[str, Any], float]] = field(default_factory=list)
 
-    def predict(self, frame: pd.DataFrame) -> np.ndarray:
+    def predict(self, frame: pd.DataFrame, n_jobs: int | None = None) -> np.ndarray:
+        """In batches, because the prepared rows can be hundreds of columns wider than the frame."""
+        if len(frame) > _BATCH:
+            batches = [frame.iloc[rows] for rows in gen_batches(len(frame), _BATCH)]
+            return np.concatenate(map_in_threads(self.predict, batches, n_jobs))
+        checkpoint()
         X = frame if self.inputs is None else self.inputs.transform(frame)
         predicted = np.asarray(self.estimator.predict(X), dtype=float).reshape(len(frame))
         return predicted if self.target is None else self.target.back(predicted)

@@ -1,6 +1,6 @@
 """The rows that a model learns from, prepared once and shared by every learner."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +14,8 @@ from splr.inputs import training_frame
 #: Prepared folds are kept while all of them together hold fewer cells than this.
 _CELLS_KEPT = 50_000_000
 _MOST_FOLDS_KEPT = 40
+#: From this many units, one held-out third compares settings about as well as all three.
+_ONE_PART_FROM = 3_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +36,7 @@ class Rows:
         if preparation not in self.shared:
             steps: Any = InputSteps(preparation)
             if preparation.selection == "none":
-                X = steps.fit_transform(self.frame).view()
+                X = steps.fit_transform(self.frame, self.y).view()
             else:
                 before, X = self.prepared(Preparation(preparation.fill, preparation.coding, preparation.scaling))
                 steps = Selection(before, preparation, X, self.y, self.weight)
@@ -51,10 +53,12 @@ class Rows:
         return steps, z.copy()
 
     def inner(self, seed: int) -> "Table | None":
-        """These rows split three ways for tuning, with their groups and order; None if they cannot be split."""
+        """These rows split for tuning, with their groups and order; None if they cannot be split."""
         if "inner" not in self.shared:
             divisible = len(self.y) > 3 and (self.units is None or np.ptp(self.units) > 0)
             plan = self.validation.inner()
+            if not plan.ordered and self.units is not None and len(np.unique(self.units)) >= _ONE_PART_FROM:
+                plan = replace(plan, scheme="split", test_share=1 / 3)
             folds = plan.split(self.frame, self.y, self.units, seed) if divisible else None
             self.shared["inner"] = folds and Table(self.frame, self.y, self.weight, folds, plan)
         return self.shared["inner"]

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any
 
-from automl.learners.catalogue import BASELINES, LEARNERS, SINGLES
+from automl.learners.catalogue import LEARNERS, SINGLES
 from automl.models.spec import PREPARED, WRAPPED, Spec
 from automl.preparation import Preparation
-from automl.validation import Validation
+from automl.validation import BASELINES, Validation
 
 FAMILIES = ("baseline", "single", "voting", "bagging", "boosting", "stacking", "tiering", "blend")
 

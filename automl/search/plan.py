@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from automl.learners import LEARNERS, Learner
-from automl.learners.catalogue import BASELINES
 from automl.models.fitting import USERS_OWN
 from automl.models.spec import TUNINGS, WRAPPED, Spec, learner_named, split_settings
 from automl.preparation import Preparation
 from automl.search.lineups import EFFORTS, FAMILIES, RECIPES, Entrant, Lineup, plain, tuned
+from automl.validation import BASELINES
 from splr.errors import InputError
 
 _COMBINING = ("voting", "stacking", "blend")

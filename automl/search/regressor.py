@@ -24,6 +24,7 @@ from automl.search.plan import Plan, lineup_for, make_plan
 from automl.search.run import Run
 from automl.search.workers import Halt, Runner, workers
 from automl.validation import Ranker, Validation, given_predictions, significance_tests
+from automl.validation.fitting import checked_target
 from splr.errors import InputError
 from splr.inputs import target_values, training_frame, weight_values
 from splr.intervals import ErrorBand
@@ -146,7 +147,9 @@ class AutoMLRegressor(RegressorMixin, BaseEstimator):
             specs, weights, final = [self._specs[one] for one in names], [], second.spec
         blueprint = Blueprint(tuple(specs), tuple(weights), final, self._validation, self._seed)
         members = [results.fitted[member] for member in names]
-        return Model(blueprint, self.derive, self.extra).adopt(self._columns, results.derived, members, second)
+        return Model(blueprint, self.derive, self.extra, self.n_jobs).adopt(
+            self._columns, results.derived, members, second
+        )
 
     def blueprint(self, name: str | None = None) -> dict[str, Any]:
         """A model as JSON-able data, from which `automl.build` makes it again."""
@@ -229,7 +232,6 @@ def _check_target(target: np.ndarray, plan: Plan) -> None:
         raise InputError(
             f"A search needs at least {FEWEST_ROWS} rows, and this table has too few (n_samples={len(target)})."
         )
-    if not np.ptp(target):
-        raise InputError(f"The target is {target[0]:g} in every row, so there is nothing to predict. Choose another.")
+    checked_target(target, len(target))
     if target.min() <= 0 and any(one.spec and one.spec.preparation.target == "log" for one in plan.learners):
         raise InputError(LOG_NEEDS_POSITIVE)

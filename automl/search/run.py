@@ -27,6 +27,7 @@ from automl.search.lineups import Entrant
 from automl.search.plan import Plan
 from automl.search.workers import Failure, Halt, Runner
 from automl.validation import Ranker, fit_keyword
+from automl.validation.fitting import UNWEIGHTED_NOTE
 
 _SECONDS_BETWEEN_STANDINGS = 1.0
 
@@ -126,7 +127,7 @@ class Run:
         if learner.remark is not None and n_rows >= learner.remark[0]:
             remarks.append(learner.remark[1])
         if self.table.weight is not None and not fit_keyword(results.fitted[name].estimator, "sample_weight"):
-            remarks.append("Takes no weights: fitted without them, scored with them.")
+            remarks.append(UNWEIGHTED_NOTE)
         results.notes[name] = " ".join(remarks)
 
     def _fit_ensembles(self, runner: Runner) -> None:

@@ -10,12 +10,13 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from automl.progress import Progress, Stopped
-from automl.validation.fitting import checked_target, checked_weights, failure_note, fit_estimator, fit_keyword, take
+from automl.validation.fitting import UNWEIGHTED_NOTE, checked_target, failure_note, fit_estimator, fit_keyword, take
 from automl.validation.plan import Folds, Validation
 from automl.validation.ranking import Ranker
 from splr.errors import InputError
+from splr.inputs import weight_values
 
-_BASELINES = ("mean", "straight line")
+BASELINES = ("mean", "straight line")
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +68,7 @@ def compare(
     leaderboard with its reason, unless all do. A stop keeps the models that have finished.
     """
     target = checked_target(y, len(X))
-    weight = None if sample_weight is None else checked_weights(sample_weight, len(X))
+    weight = weight_values(sample_weight, len(X))
     folds = (validation or Validation()).split(X, target, groups, random_state)
     folds.check_fits(len(estimators))
     ranker = Ranker(target, folds.units, weight, unsafe, rank_by, random_state)
@@ -79,12 +80,12 @@ def compare(
         raise next(iter(errors.values()), Stopped("Stopped before any model had finished."))
     held_out = pd.DataFrame({name: np.concatenate(parts[name][1:]) for name in finished}, index=folds.tested)
     training = pd.DataFrame({name: parts[name][0] for name in models}, index=pd.RangeIndex(len(target)))
-    families = {name: "baseline" if name in _BASELINES else "single" for name in estimators}
+    families = {name: "baseline" if name in BASELINES else "single" for name in estimators}
     notes = {name: "Stopped before it finished." for name in estimators if name not in finished}
     notes |= {name: failure_note(error) for name, error in errors.items()}
     if weight is not None:
         unweighted = [name for name in finished if not fit_keyword(estimators[name], "sample_weight")]
-        notes |= dict.fromkeys(unweighted, "Takes no weights: fitted without them, scored with them.")
+        notes |= dict.fromkeys(unweighted, UNWEIGHTED_NOTE)
     if baseline is not None:
         name, values, notes[name] = given_predictions(baseline, len(target), families)
         families[name], held_out[name], training[name] = "baseline", values[folds.tested], values

@@ -10,24 +10,28 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from splr.errors import InputError
+from splr.inputs import target_values, weight_values
+
+UNWEIGHTED_NOTE = "Takes no weights: fitted without them, scored with them."
 
 
 def checked_target(y: Any, n_rows: int) -> np.ndarray:
-    target = pd.to_numeric(pd.Series(np.ravel(y)), errors="coerce").to_numpy(dtype=float)
-    if len(target) != n_rows:
-        raise InputError(f"There are {len(target)} targets for {n_rows} rows of inputs: give one for each row.")
-    if unusable := int((~np.isfinite(target)).sum()):
-        raise InputError(f"The target is blank, text or infinite in {unusable:,} of the rows. Leave those rows out.")
+    target = target_values(y, n_rows)[1]
     if len(target) > 1 and np.ptp(target) == 0:
         raise InputError(f"The target is {target[0]:g} in every row, so there is nothing to predict. Choose another.")
     return target
 
 
 def checked_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
-    weight = np.ones(n_rows) if sample_weight is None else np.asarray(sample_weight, dtype=float)
-    if weight.shape != (n_rows,) or not np.isfinite(weight).all() or (weight < 0).any() or not weight.any():
-        raise InputError("The weights must be one number for each row, none blank or negative and not all zero.")
-    return weight
+    weight = weight_values(sample_weight, n_rows)
+    return np.ones(n_rows) if weight is None else weight
+
+
+def counted_rows(X: np.ndarray, y: np.ndarray, sample_weight: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The rows whose weight is above zero, and those weights scaled to a mean of one."""
+    weight = checked_weights(sample_weight, len(y))
+    counted = weight > 0
+    return X[counted], y[counted].astype(float), weight[counted] / weight[counted].mean()
 
 
 def take(data: Any, rows: np.ndarray) -> Any:

@@ -146,7 +146,8 @@ class _Resamples:
         units, distinct = pd.factorize(ranker.units[rows])
         blocks = min(len(distinct), _MOST_BLOCKS)
         self.block = (rng.permutation(len(distinct)) % blocks)[units]
-        self.counts = np.vstack([np.ones(blocks), rng.multinomial(blocks, np.full(blocks, 1 / blocks), _RESAMPLES)])
+        draws = rng.integers(blocks, size=(_RESAMPLES, blocks))
+        self.counts = np.vstack([np.ones(blocks), *(np.bincount(draw, minlength=blocks) for draw in draws)])
         self._block_sums = sparse.csr_array((self.weight, (self.block, np.arange(len(rows)))))
 
     def measure(self, counts: np.ndarray, names: tuple[str, ...]) -> dict[str, np.ndarray]:

@@ -9,6 +9,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
+import automl
 from automl import Preparation
 from automl.models.quiet import quiet_single_threaded
 from automl.models.rows import Rows
@@ -38,15 +39,32 @@ def test_neighbours_fill_a_blank_whatever_the_units_of_other_inputs():
     x = np.arange(40.0)
     frame = pd.DataFrame({"x": x / 1e3, "twin": x, "same": x * 1e6})
     steps = InputSteps(Preparation(fill="neighbours", scaling="none"))
-    steps.fit_transform(frame)
+    steps.fit_transform(frame, x)
     assert steps.transform(frame.iloc[[30]].assign(twin=np.nan))[0, 1] == pytest.approx(30)
 
 
 @pytest.mark.parametrize(("coding", "expected"), [("onehot", [[0, 1], [0, 0]]), ("ordinal", [[1], [0.25]])])
 def test_an_unseen_level_counts_as_a_blank(coding, expected):
     steps = InputSteps(Preparation(coding=coding, scaling="none"))
-    steps.fit_transform(pd.DataFrame({"shape": ["a", "a", "a", "b"]}))
+    steps.fit_transform(pd.DataFrame({"shape": ["a", "a", "a", "b"]}), np.arange(4.0))
     np.testing.assert_allclose(steps.transform(pd.DataFrame({"shape": ["b", "new"]})), expected)
+
+
+@pytest.mark.parametrize(("rows", "levels"), [(900, 120), (40_000, 400)])
+def test_no_level_of_a_large_category_is_lost(rows, levels):
+    rng = np.random.default_rng(0)
+    code, effects = rng.integers(levels, size=rows), rng.normal(size=levels)
+    frame, y = pd.DataFrame({"lab": code.astype(str)}), effects[code] + rng.normal(0, 0.1, rows)
+    model = automl.learner("ridge").fit(frame[200:], y[200:])
+    assert np.median(np.abs(model.predict(frame[:200]) - effects[code[:200]])) < 0.05
+    assert model.members_[0].estimator.model_.n_features_in_ * (rows - 200) < 3_100_000
+
+
+def test_a_learning_row_does_not_see_its_own_target_in_its_levels_mean():
+    rng = np.random.default_rng(0)
+    frame, noise = pd.DataFrame({"pair": (np.arange(4000) // 2).astype(str)}), rng.normal(size=4000)
+    X = InputSteps(Preparation()).fit_transform(frame, noise)
+    assert abs(np.corrcoef(X[:, 0], noise)[0, 1]) < 0.1
 
 
 @settings(derandomize=True, max_examples=40, deadline=None)

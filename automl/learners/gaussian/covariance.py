@@ -6,6 +6,8 @@ m(t) = (1 + s t) exp(-t), which is Matérn 1/2 at smoothness s = 0, Matérn 3/2 
 radial:   m(|u - u'|), the usual distance over all inputs. It has no `shares`.
 product:  the product over the inputs of 1 - w + w m(|u - u'|). Multiplied out, it is a sum of one-input curves,
           two-input interactions and so on, and a small share w keeps an input out of the higher orders.
+
+For each category, either is multiplied by a `kinship` between different levels, and gains an `offset` within a level.
 """
 
 from typing import NamedTuple
@@ -15,17 +17,25 @@ import numpy as np
 from automl.learners.compiling import kernel
 
 
+class Shape(NamedTuple):
+    smoothness: float
+    shares: np.ndarray
+    kinships: np.ndarray
+    offsets: np.ndarray
+
+
 class Points(NamedTuple):
     """exp(-|a - b|) is the smaller of exp(a) exp(-b) and its inverse, which spares the product an exponential."""
 
     u: np.ndarray
     up: np.ndarray
     down: np.ndarray
+    codes: np.ndarray
 
 
-def points_at(u: np.ndarray) -> Points:
+def points_at(u: np.ndarray, codes: np.ndarray) -> Points:
     u = np.ascontiguousarray(u)
-    return Points(u, np.exp(u), np.exp(-u))
+    return Points(u, np.exp(u), np.exp(-u), np.ascontiguousarray(codes))
 
 
 @kernel
@@ -43,10 +53,9 @@ def _decay(r: float) -> float:
 
 
 @kernel
-def _correlations(
-    points: Points, i: int, others: Points, smoothness: float, shares: np.ndarray, r: np.ndarray, row: np.ndarray
-) -> None:
+def _correlations(points: Points, i: int, others: Points, shape: Shape, r: np.ndarray, row: np.ndarray) -> None:
     """Of point i with as many of the `others` as `row` has room for. The radial leaves the distances in `r`."""
+    smoothness, shares = shape.smoothness, shape.shares
     for j in range(len(row)):
         r[j], row[j] = 0.0, 1.0
     for k in range(len(points.u)):
@@ -63,28 +72,41 @@ def _correlations(
         for j in range(len(row)):
             r[j] = np.sqrt(r[j])
             row[j] = (1.0 + smoothness * r[j]) * _decay(r[j])
+    for c, kinship in enumerate(shape.kinships):
+        level, levels = points.codes[c, i], others.codes[c]
+        for j in range(len(row)):
+            row[j] *= 1.0 if levels[j] == level else kinship
 
 
 @kernel
-def add_correlations(points: Points, smoothness: float, shares: np.ndarray, signal: float, matrix: np.ndarray) -> None:
+def _add_offsets(points: Points, i: int, others: Points, shape: Shape, row: np.ndarray) -> None:
+    for c, offset in enumerate(shape.offsets):
+        level, levels = points.codes[c, i], others.codes[c]
+        for j in range(len(row)):
+            row[j] += offset if levels[j] == level else 0.0
+
+
+@kernel
+def add_correlations(points: Points, shape: Shape, signal: float, matrix: np.ndarray) -> None:
     """Add `signal` times the points' correlations to the lower triangle of `matrix`, and clear the upper."""
     r, row = np.empty(len(matrix)), np.empty(len(matrix))
     for i in range(len(matrix)):
-        _correlations(points, i, points, smoothness, shares, r, row[: i + 1])
+        _correlations(points, i, points, shape, r, row[:i])
+        _add_offsets(points, i, points, shape, row[:i])
         entries = matrix[i]
-        for j in range(i + 1):
+        for j in range(i):
             entries[j] += signal * row[j]
+        entries[i] += signal * (1.0 + shape.offsets.sum())
         entries[i + 1 :] = 0.0
 
 
 @kernel
-def weighted_sums(
-    points: Points, known: Points, smoothness: float, shares: np.ndarray, alpha: np.ndarray, sums: np.ndarray
-) -> None:
+def weighted_sums(points: Points, known: Points, shape: Shape, alpha: np.ndarray, sums: np.ndarray) -> None:
     """For each point, its correlations with the `known` ones times `alpha`."""
     r, row = np.empty(len(alpha)), np.empty(len(alpha))
     for i in range(len(sums)):
-        _correlations(points, i, known, smoothness, shares, r, row)
+        _correlations(points, i, known, shape, r, row)
+        _add_offsets(points, i, known, shape, row)
         total = 0.0
         for j in range(len(alpha)):
             total += row[j] * alpha[j]
@@ -105,18 +127,19 @@ def _take_row(slope: np.ndarray, i: int, inverse: np.ndarray, alpha: np.ndarray,
 
 @kernel
 def derivatives(
-    points: Points, views: np.ndarray, smoothness: float, shares: np.ndarray, inverse: np.ndarray, alpha: np.ndarray,
+    points: Points, views: np.ndarray, shape: Shape, inverse: np.ndarray, alpha: np.ndarray,
     traces: np.ndarray, pulls: np.ndarray,
 ) -> None:  # fmt: skip
     """Add trace(inverse D) to `traces` and D alpha to `pulls`, for each derivative D of the correlation matrix.
 
-    They are by the stretch of each view of each input, then by each share, then by the smoothness.
+    They are by the stretch of each view of each input, each share, each log kinship, each offset and the smoothness.
     """
+    smoothness, shares = shape.smoothness, shape.shares
     n_views, n_inputs, n_rows = views.shape
     r, row, slope = np.empty(n_rows), np.empty(n_rows), np.empty(n_rows)
     by_u, by_smoothness = np.empty(n_rows), np.empty(n_rows)
     for i in range(n_rows):
-        _correlations(points, i, points, smoothness, shares, r, row[:i])
+        _correlations(points, i, points, shape, r, row[:i])
         for j in range(i):  # For the radial, r becomes (d correlation / dr) / r. For the product, it was zero.
             decay = row[j] / (1.0 + smoothness * r[j])
             by_smoothness[j] = decay * r[j]
@@ -145,4 +168,14 @@ def derivatives(
                 for j in range(i):
                     slope[j] = by_u[j] * (mine - seen[j])
                 traces[place] += _take_row(slope, i, inverse[i], alpha, pulls[place])
+        for c, levels in enumerate(points.codes):
+            place = n_views * n_inputs + len(shares) + c
+            for j in range(i):
+                slope[j] = 0.0 if levels[j] == levels[i] else row[j]
+            traces[place] += _take_row(slope, i, inverse[i], alpha, pulls[place])
+            place += len(points.codes)
+            for j in range(i):
+                slope[j] = levels[j] == levels[i]
+            traces[place] += _take_row(slope, i, inverse[i], alpha, pulls[place]) + inverse[i, i]
+            pulls[place, i] += alpha[i]
         traces[-1] += _take_row(by_smoothness, i, inverse[i], alpha, pulls[-1])

@@ -6,9 +6,9 @@ from sklearn.gaussian_process.kernels import ConstantKernel, DotProduct, Matern,
 
 from automl import GaussianProcess
 from automl.learners.gaussian import process
-from automl.learners.gaussian.covariance import add_correlations, points_at
+from automl.learners.gaussian.covariance import Shape, add_correlations, points_at
 from automl.learners.gaussian.descent import descend
-from automl.learners.gaussian.likelihood import Block, Posterior
+from automl.learners.gaussian.likelihood import Block, Inputs, Posterior
 from automl.learners.gaussian.warping import InputScales, TargetScale
 
 
@@ -22,8 +22,9 @@ def power_law(rows, seed=0, noise=0.05):
 @pytest.mark.parametrize("warp", ["none", "log", "rank"])
 def test_gradient_matches_finite_differences(product, warp):
     X, y = power_law(40)
-    views, weight = InputScales(X, warp)(X), np.linspace(0.5, 2, 40)
-    blocks = [Block(views, weight, rows) for rows in (np.arange(20), np.arange(20, 35))]
+    codes = np.array([np.arange(40) % 7, np.where(np.arange(40) % 3, np.arange(40) % 4, np.nan)])
+    inputs, weight = Inputs(InputScales(X, warp)(X), codes), np.linspace(0.5, 2, 40)
+    blocks = [Block(inputs, weight, rows) for rows in (np.arange(20), np.arange(20, 35))]
     posterior = Posterior(blocks, y, TargetScale(y), product, 0.8)
     theta = posterior.centre + np.random.default_rng(1).uniform(-0.4, -0.1, len(posterior.centre))
     numeric = approx_fprime(theta, posterior.loss, 1e-7)
@@ -35,11 +36,12 @@ def test_gradient_matches_finite_differences(product, warp):
 @pytest.mark.parametrize("product", [False, True])
 def test_newton_ends_about_as_low_as_a_long_search_by_scipy(product, seed):
     X, y = power_law(80, seed, noise=0.2)
-    posterior = Posterior([Block(InputScales(X, "log")(X), np.ones(80), np.arange(80))], y, TargetScale(y), product, 1)
-    found = descend(posterior, posterior.centre + posterior.offset, 30)
+    block = Block(Inputs(InputScales(X, "log")(X), np.empty((0, 80))), np.ones(80), np.arange(80))
+    posterior = Posterior([block], y, TargetScale(y), product, 1)
+    found = descend(posterior, posterior.start, 30)
     bounds = Bounds(posterior.low, posterior.high)
     oracle = minimize(lambda at: (posterior.loss(at), posterior.slopes()[0]), found, jac=True, bounds=bounds)
-    assert posterior.loss(found) < oracle.fun + 1
+    assert posterior.loss(found) < oracle.fun + 2  # What one parameter can gain by chance.
 
 
 def test_predictions_match_scikit_learn_at_the_same_hyper_parameters():
@@ -47,8 +49,8 @@ def test_predictions_match_scikit_learn_at_the_same_hyper_parameters():
     model = GaussianProcess().fit(X[:50], y[:50])
     h, Z = model.hyper_, (X - X[:50].mean(0)) / X[:50].std(0)
     kernel = (
-        ConstantKernel(h.signal * h.smoothness + 1e-300) * Matern(np.sqrt(3) / h.stretch[0], nu=1.5)
-        + ConstantKernel(h.signal * (1 - h.smoothness) + 1e-300) * Matern(1 / h.stretch[0], nu=0.5)
+        ConstantKernel(h.signal * h.shape.smoothness + 1e-300) * Matern(np.sqrt(3) / h.stretch[0], nu=1.5)
+        + ConstantKernel(h.signal * (1 - h.shape.smoothness) + 1e-300) * Matern(1 / h.stretch[0], nu=0.5)
         + ConstantKernel(h.trend / 3) * DotProduct(0)
         + WhiteKernel(h.noise)
     )
@@ -61,8 +63,41 @@ def test_product_covariance_is_its_formula():
     u, found = np.random.default_rng(0).normal(size=(3, 7)), np.zeros((7, 7))
     shares, gap = np.array([0.1, 0.5, 0.9]), np.abs(u[:, :, None] - u[:, None, :])
     factors = 1 + shares[:, None, None] * ((1 + 0.3 * gap) * np.exp(-gap) - 1)
-    add_correlations(points_at(u), 0.3, shares, 1.0, found)
-    np.testing.assert_allclose(found, np.tril(factors.prod(axis=0)))
+    codes = np.array([[0.0, 1, 2, 0, 1, 2, 2]])
+    add_correlations(points_at(u, codes), Shape(0.3, shares, np.array([0.8]), np.array([0.25])), 1.0, found)
+    same = codes == codes.T
+    np.testing.assert_allclose(found, np.tril(factors.prod(axis=0) * np.where(same, 1, 0.8) + 0.25 * same))
+
+
+@pytest.mark.parametrize("numbers", [0, 1])
+def test_the_dummies_of_many_levels_become_one_input(numbers):
+    rng = np.random.default_rng(0)
+    x, level, effects = rng.uniform(size=(400, numbers)), rng.integers(30, size=400), rng.normal(size=30)
+    X, y = np.column_stack([x, np.eye(30)[level]]), np.sin(4 * x).sum(axis=1) + effects[level]
+    model = GaussianProcess().fit(X[:300], y[:300] + rng.normal(0, 0.05, 300))
+    assert model.hyper_.stretch.size == 1
+    assert np.abs(model.predict(X[300:]) - y[300:]).mean() < 0.03
+    unseen = model.predict([[0.5] * numbers + [0] * 30])
+    assert unseen == pytest.approx(numbers * np.sin(2) + effects.mean(), abs=0.2)
+
+
+def test_surprises_are_those_of_leaving_each_row_out():
+    X, y = power_law(25)
+    model = GaussianProcess().fit(X, y)
+    block = Block(model._inputs(X), np.ones(25), np.arange(25))
+    block.solve(model.hyper_, y)
+    K, others = block.matrix @ block.matrix.T, np.arange(1, 25)
+    towards = np.linalg.solve(K[1:, 1:], K[0, others])
+    assert block.surprises()[0] == pytest.approx((y[0] - towards @ y[1:]) ** 2 / (K[0, 0] - towards @ K[0, 1:]))
+
+
+def test_the_robust_process_is_less_misled_by_a_few_wild_rows():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(size=(120, 2))
+    truth = np.sin(4 * X[:, 0]) + X[:, 1]
+    y = truth + rng.normal(0, 0.05, 120) + 2 * (np.arange(120) < 4)
+    plain, robust = (np.abs(GaussianProcess(robust=on).fit(X, y).predict(X) - truth).mean() for on in (False, True))
+    assert robust < 0.6 * plain
 
 
 def test_logs_are_learnt_for_a_power_law_and_stay_finite_at_zero_and_below():

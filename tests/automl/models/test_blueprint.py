@@ -71,3 +71,10 @@ def test_derived_columns_are_fitted_inside_each_fold():
     assert line["r2"] < 0.05
     rebuilt = automl.build(search.blueprint("straight line"), RemembersTargets()).fit(X, y)
     np.testing.assert_allclose(rebuilt.predict(X), y)
+
+
+def test_a_long_table_is_predicted_in_batches_with_the_same_result():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(25_000, 2))
+    model = automl.learner("ridge").fit(X[:50], X[:50, 0] + rng.normal(size=50))
+    np.testing.assert_allclose(model.predict(X)[::1000], model.predict(X[::1000]))

@@ -90,7 +90,7 @@ def test_a_stop_keeps_what_has_finished():
 
 @pytest.mark.parametrize(
     ("target", "weights", "message"),
-    [(y.where(y > y.min()), None, "in 1 of the rows"), (y * 0, None, "nothing to predict"), (y, -weight, "negative")],
+    [(y.where(y > y.min()), None, "in 1 of its rows"), (y * 0, None, "nothing to predict"), (y, -weight, "negative")],
 )
 def test_unusable_targets_and_weights_are_named(target, weights, message):
     with pytest.raises(InputError, match=message):
