@@ -18,6 +18,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow.csv
 from streamlit.testing.v1 import AppTest
 
 import knotwise
@@ -42,6 +43,16 @@ def synthetic(rows: int, inputs: int, levels: int) -> pd.DataFrame:
         codes = random.integers(levels, size=rows)
         table[name], y = [f"{name} {code}" for code in codes], y + random.uniform(0, 10, levels)[codes]
     return table.assign(y=(y * random.lognormal(0, 0.08, rows)).round(2))
+
+
+def many_rows(table: pd.DataFrame) -> pd.DataFrame:
+    """A million rows, or fewer if that would be over 20 million cells."""
+    return table.sample(min(1_000_000, 20_000_000 // table.shape[1]), replace=True, random_state=0)
+
+
+def as_days(table: pd.DataFrame) -> pd.DataFrame:
+    days = pd.date_range("1990-01-01", periods=len(table)).strftime("%Y-%m-%d")
+    return pd.concat([pd.Series(days, name="day"), table], axis=1)
 
 
 def library(path: Path) -> Iterator[Feature]:
@@ -69,8 +80,7 @@ def library(path: Path) -> Iterator[Feature]:
     for family in FAMILIES[1:-1]:
         yield f"search: {family} family", partial(AutoMLRegressor(families=[family]).fit, X, y)
     yield "search: tuning LightGBM", partial(AutoMLRegressor(learners=["LightGBM"], tuning="bayes").fit, X, y)
-    days = table.copy().assign(day=pd.date_range("1990-01-01", periods=len(table)))
-    yield "forecast, as daily rows", partial(forecast, days, "day", y.name, horizon=7)
+    yield "forecast, as daily rows", partial(forecast, as_days(table), "day", y.name, horizon=7)
 
 
 def workbench(path: Path) -> Iterator[Feature]:
@@ -78,13 +88,13 @@ def workbench(path: Path) -> Iterator[Feature]:
     result = cache(lambda: knotwise.run(source, knotwise.parse_settings({})))
     study = cache(lambda: knotwise.study_bytes(result()))
     searched = cache(lambda: knotwise.run(source, knotwise.parse_settings({"job": "search", "effort": "quick"})))
-    many = source.table.sample(min(1_000_000, 20_000_000 // source.table.shape[1]), replace=True, random_state=0)
+    many = many_rows(source.table)
     yield "run: piecewise, validated", result
     yield "predict: equation, one row", lambda: knotwise.predict(result(), source.table.head(1))
-    yield "predict: equation, a million rows (wide: 200,000)", lambda: knotwise.predict(result(), many)
+    yield "predict: equation, a million rows", lambda: knotwise.predict(result(), many)
     yield "run: quick search, explained", searched
     yield "predict: search, one row", lambda: knotwise.predict(searched(), source.table.head(1))
-    yield "predict: search, 100,000 rows", lambda: knotwise.predict(searched(), many.head(100_000))
+    yield "predict: search, a million rows", lambda: knotwise.predict(searched(), many)
     yield (
         "export: all chart specifications",
         lambda: [f.draw().to_dict(validate=False) for f in knotwise.figures(result())],
@@ -99,27 +109,57 @@ def command_line(path: Path, scratch: Path) -> Iterator[Feature]:
     def command(*arguments: Any) -> Callable[[], Any]:
         return partial(subprocess.run, [sys.executable, "-m", "knotwise", *arguments], check=True, capture_output=True)
 
-    out = scratch / path.stem
+    (out := scratch / path.stem).mkdir()
+    table = pd.read_csv(path)
+    first = table.select_dtypes("number").columns[0]
+    for name, rows in {"one": table.head(1), "many": many_rows(table), "days": as_days(table)}.items():
+        pyarrow.csv.write_csv(pyarrow.Table.from_pandas(rows, preserve_index=False), out / f"{name}.csv")
+    piecewise = partial(command, "piecewise", path, "--ensemble", "none", "--overwrite", "--out", out / "equation")
+    constraints = ["--increasing", first, "--flat-last", first, "--round-knots", "--loss", "robust"]
     yield "command: --help", command("--help")
     yield "command: inspect", command("inspect", path)
-    yield "command: piecewise, all outputs", command("piecewise", path, "--ensemble", "none", "--out", out)
-    yield "command: predict", command("predict", out / "model.json", path, "--out", out / "new.csv")
+    yield "command: piecewise, any form", piecewise("--form", "auto")
+    yield "command: piecewise, constrained, 20 resamples", piecewise(*constraints, "--bootstrap", "20")
+    yield "command: piecewise", piecewise()
+    yield "command: quick search", command("search", path, "--effort", "quick", "--out", out / "search")
+    yield "command: forecast", command("forecast", out / "days.csv", "--date", "day", "--out", out / "forecast")
+    predict = partial(command, "predict", "--overwrite", "--out", out / "new.csv")
+    yield "command: predict one row", predict(out / "equation" / "model.json", out / "one.csv")
+    yield "command: predict a million", predict(out / "equation" / "model.json", out / "many.csv")
+    yield "command: predict from a search's study", lambda: predict(*out.glob("search/*.knotwise"), out / "one.csv")()
 
 
 def app(path: Path) -> Iterator[Feature]:
     page = AppTest.from_file(str(HOME / "app.py"), default_timeout=600)
 
-    def run() -> None:
-        next(button for button in page.button if button.label == "Run").click().run()
-        while page.session_state["visit"].busy:
-            time.sleep(0.02)
-        if not page.latex:
-            page.run()
-        page.session_state["visit"].job.stop.set()
+    def upload(name: str, content: bytes) -> None:
+        page.run().file_uploader[0].upload(name, content).run()
 
-    yield "app: upload", lambda: page.run().file_uploader[0].upload(path.name, path.read_bytes()).run()
-    yield "app: piecewise run", run
+    def run(**choices: Any) -> None:
+        visit = page.session_state["visit"]
+        if choices:
+            visit.choose(**choices)
+            page.run()
+        next(button for button in page.button if button.label == "Run").click().run()
+        while visit.busy:
+            time.sleep(0.02)
+        if not page.header:
+            page.run()
+        if not page.header:
+            raise InputError(page.error[0].value)
+        visit.job.stop.set()  # The search that follows a piecewise run would slow the next timing.
+
+    def reopen() -> None:
+        upload("saved.knotwise", knotwise.study_bytes(page.session_state["visit"].shown.result))
+
+    days = as_days(pd.read_csv(path)).to_csv(index=False).encode()
+    yield "app: upload", partial(upload, path.name, path.read_bytes())
+    yield "app: piecewise", run
     yield "app: a click", page.run
+    yield "app: piecewise, any form", partial(run, form="auto")
+    yield "app: quick search", partial(run, job="search")
+    yield "app: saving and opening a study", reopen
+    yield "app: upload and forecast", lambda: (upload("days.csv", days), run(job="forecast"))
 
 
 def seconds(work: Callable[[], Any]) -> str:
