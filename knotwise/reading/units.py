@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _PREFIXED = r"[nuμmcdhkMGT]?(?:m|g|s|N|Pa|J|W|Wh|V|A|Hz|l|L|bar|mol|rad|Nm|S|Ω|ohm|ε|strain|t)|daN"
 _WORDS = (
@@ -17,6 +18,7 @@ _NO_UNIT = {"", "-", "–", "—", "--", "1", "/"}
 _LONGEST = 24
 
 
+@lru_cache(maxsize=1024)
 def is_unit(text: str) -> bool:
     return len(text) <= _LONGEST and _UNIT.fullmatch(unicodedata.normalize("NFKC", text)) is not None
 

@@ -1,5 +1,6 @@
 """Looks inside a workbook for what the cell reader does not tell: its true size, and how cells are shown."""
 
+import html
 import io
 import posixpath
 import re
@@ -18,8 +19,7 @@ Position = tuple[int, int]
 # A cell that holds something, with its column and row.
 _CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)><(?!/)')
 _UNCALCULATED = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
-_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
-_VALUE_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
+_ODS_TAG = re.compile(rb"<table:(?:covered-)?table(|-row|-cell)([\s/][^>]*|)>")
 _BUILT_IN_PERCENTAGES = {"9", "10"}
 _BLOCK = 1 << 22
 
@@ -139,34 +139,40 @@ class Package:
                 yield whole
 
     def _ods(self) -> dict[str, Markup]:
-        found, markup, row, width = {}, Markup(), 0, 0
-        with self._zip.open("content.xml") as stream:
-            for _, element in ElementTree.iterparse(stream):
-                if element.tag == f"{_TABLE}table":
-                    found[element.get(f"{_TABLE}name", "")] = markup
-                    markup, row, width = Markup(), 0, 0
-                elif element.tag == f"{_TABLE}table-row":
-                    rows = range(row, row + int(element.get(f"{_TABLE}number-rows-repeated", 1)))
-                    width = _ods_row(element, rows, width, markup)
-                    row = rows.stop
-                    element.clear()
+        found, markup, height, width = {}, Markup(), 0, 0
+        rows = columns = range(0)
+        for part, tag in (tag for block in self._blocks("content.xml") for tag in _ODS_TAG.findall(block)):
+            if not part:
+                markup, rows, height, width = Markup(), range(0), 0, 0
+                found[html.unescape(_attribute(tag, b"table:name").decode())] = markup
+            elif part == b"-row":
+                rows, columns = _following(rows, tag), range(0)
+            else:
+                columns = _following(columns, tag)
+                if b"value-type" not in tag:
+                    continue
+                if columns.stop > width or rows.stop > height:
+                    height, width = rows.stop, max(width, columns.stop)
+                    check_sheet(height, width)
+                _note_ods_cell(tag, rows, columns, markup)
         return found
 
 
-def _ods_row(element: ElementTree.Element, rows: range, width: int, markup: Markup) -> int:
-    """Adds a row's percentages and merges to `markup`, and returns the sheet's width so far."""
-    columns = range(0)
-    for cell in element:
-        columns = range(columns.stop, columns.stop + int(cell.get(f"{_TABLE}number-columns-repeated", 1)))
-        if cell.get(_VALUE_TYPE) is None:
-            continue
-        width = max(width, columns.stop)
-        check_sheet(rows.stop, width)
-        if cell.get(_VALUE_TYPE) == "percentage":
-            markup.percentages += [(row, column) for row in rows for column in columns]
-        if (span := int(cell.get(f"{_TABLE}number-rows-spanned", 1))) > 1:
-            markup.merged.append(((rows.start, columns.start), (rows.start + span - 1, columns.start)))
-    return width
+def _attribute(tag: bytes, name: bytes) -> bytes:
+    found = re.search(name + rb"""=(["'])(.*?)\1""", tag) if name in tag else None
+    return found[2] if found else b""
+
+
+def _following(previous: range, tag: bytes) -> range:
+    """The rows or the columns that an ods tag stands for."""
+    return range(previous.stop, previous.stop + int(_attribute(tag, b"-repeated") or 1))
+
+
+def _note_ods_cell(tag: bytes, rows: range, columns: range, markup: Markup) -> None:
+    if b'value-type="percentage"' in tag:
+        markup.percentages += [(row, column) for row in rows for column in columns]
+    if (span := int(_attribute(tag, b"rows-spanned") or 1)) > 1:
+        markup.merged.append(((rows.start, columns.start), (rows.start + span - 1, columns.start)))
 
 
 def _column_index(letters: bytes) -> int:

@@ -27,6 +27,7 @@ _VALID = {
     mark: re.compile(rf"(?:\d*|{_GROUPED.format(group=f'[{other}{GROUP_SPACES}]')})(?:[{mark}]\d*)?")
     for mark, other in (".,", ",.")
 }
+_UNGROUPED = {mark: str.maketrans(mark, ".", other + GROUP_SPACES) for mark, other in (".,", ",.")}
 _DASHES = str.maketrans("−–‐‑", "----")
 _PLAIN = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|[-+]?inf(?:inity)?"
 
@@ -114,7 +115,7 @@ def _parse(text: str, mark: str) -> tuple[float, str]:
     if text.lstrip("+-−") == "∞":
         return (np.inf if text[0] in "+∞" else -np.inf), ""
     # Full-width digits become plain ones, but 10² must not become 102.
-    plain = text if re.search(r"\d[²³¹⁰-⁹¼-¾]", text) else unicodedata.normalize("NFKC", text)
+    plain = text if text.isascii() or re.search(r"\d[²³¹⁰-⁹¼-¾]", text) else unicodedata.normalize("NFKC", text)
     parts = _PARTS.fullmatch(plain.translate(_DASHES)) if len(text) < 60 else None
     if parts is None:
         return np.nan, ""
@@ -124,7 +125,7 @@ def _parse(text: str, mark: str) -> tuple[float, str]:
         return np.nan, ""
     for tried in (mark, "," if mark == "." else "."):
         if _VALID[tried].fullmatch(parts["digits"]):
-            digits = re.sub(rf"[^\d{tried}]", "", parts["digits"]).replace(",", ".")
+            digits = parts["digits"].translate(_UNGROUPED[tried])
             sign = "-" if "-" in parts["sign"] + parts["late_sign"] + parts["minus"] else ""
             written = text[-len(unit) :] if parts["unit"] and is_unit(text[-len(unit) :]) else unit
             return float(f"{sign}{digits}e{parts['exponent'] or parts['power'] or 0}"), written
