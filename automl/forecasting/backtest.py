@@ -10,8 +10,9 @@ from automl.forecasting.stage import Stage
 
 TEST_SHARE = 0.3
 _CHOICE_STAGES, _TEST_STAGES = 3, 4
-_FEWEST_CHOICE_ORIGINS = 4
+_FEWEST_CHOICE_ORIGINS, _MOST_CHOICE_ORIGINS = 4, 750
 _LONGEST_REACH = 200
+_LONG_HISTORY = 2_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,7 @@ class Backtest:
         if (yearly := history.yearly_from) is not None and yearly < 0.8 * test_start:
             earliest, reach = yearly, min(reach, (test_start - yearly) // 2)
         first_origin = max(earliest, min((test_start - reach) // 2, test_start - 2 * reach - _FEWEST_CHOICE_ORIGINS))
+        first_origin = max(first_origin, test_start - reach - _MOST_CHOICE_ORIGINS)
         return cls(history, horizon, reach, first_origin, test_start)
 
     @property
@@ -56,7 +58,9 @@ class Backtest:
     def stages(self) -> list[Stage]:
         """Models are fitted again at the start of each stage, and fed each new value in between."""
         choice, test = np.split(self.origins[:-1], [self.first_test_origin - self.first_origin])
-        parts = [*np.array_split(choice, _CHOICE_STAGES), *np.array_split(test, _TEST_STAGES)]
+        # After a long history, the few periods of the choice would hardly change a fit.
+        refits = 1 if self.first_origin > _LONG_HISTORY else _CHOICE_STAGES
+        parts = [*np.array_split(choice, refits), *np.array_split(test, _TEST_STAGES)]
         rolled = [Stage(self.history, origins, self.reach) for origins in parts if len(origins)]
         return [*rolled, Stage(self.history, self.origins[-1:], self.horizon)]
 

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import fdtrc
 
 from automl.forecasting.stage import Stage
 
@@ -75,7 +74,9 @@ def arima(stage: Stage) -> np.ndarray:
         for p, q in ((0, 1), (1, 1), (2, 1))
         for trend in (["n"] if seasonal and d else ["n", "c"] if d else ["c"])
     ]
-    fits = [SARIMAX(learning, simple_differencing=True, **f).fit(disp=False, cov_type="none") for f in forms]
+    # Each search stops at two parts in a million of the likelihood, far below what AICc can tell apart.
+    models = (SARIMAX(learning, simple_differencing=True, **form) for form in forms)
+    fits = [model.fit(disp=False, cov_type="none", factr=1e10) for model in models]
     best = int(np.argmin([_aicc(fit) for fit in fits]))
     run = SARIMAX(series[start:], **forms[best]).filter(fits[best].params, cov_type="none").filter_results
     state, paths = run.predicted_state[:, stage.origins + 1 - start], []
@@ -91,6 +92,7 @@ def _aicc(fit: Any) -> float:
 
 def _wanders(series: np.ndarray) -> bool:
     """The KPSS test: do the partial sums stray further than those of a series with a steady mean?"""
+    # statsmodels has this test, but no way to call it that is quiet in both 0.14 and 0.15.
     n, centred = len(series), series - series.mean()
     window = 1 + int(3 * np.sqrt(n) / 13)
     long_run_variance = (np.convolve(centred, np.ones(window)) ** 2).sum() / (n * window)
@@ -99,12 +101,10 @@ def _wanders(series: np.ndarray) -> bool:
 
 def _is_seasonal(series: np.ndarray, season: int) -> bool:
     """An F test, at 5 %, of whether the change from one period to the next depends on the point of the season."""
+    from scipy.stats import f_oneway
+
     changes = np.diff(series)
-    phase = np.arange(len(changes)) % season
-    usual = (np.bincount(phase, changes) / np.bincount(phase))[phase]
-    between, within = ((usual - changes.mean()) ** 2).sum() / (season - 1), ((changes - usual) ** 2).sum()
-    spare = len(changes) - season
-    return bool(fdtrc(season - 1, spare, between * spare / (within + 1e-300)) < 0.05)
+    return bool(f_oneway(*(changes[phase::season] for phase in range(season))).pvalue < 0.05)
 
 
 def _seasonally_adjusted(stage: Stage, longest: int) -> tuple[np.ndarray, np.ndarray, int]:

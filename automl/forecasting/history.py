@@ -143,7 +143,7 @@ def _one_row_a_period(
     if remedy is None:
         raise InputError(
             f"The data are {calendar.frequency}, but these dates have more than one row: {repeats}. Correct them, or "
-            'set "repeated" to "sum" (parts of one total), "mean" or "last" (a correction).'
+            'choose how to join repeated dates: "sum" (parts of one total), "mean" or "last" (a correction).'
         )
     notes.append(f"Rows with the same date were merged, taking the {remedy}: {repeats}.")
     periods = rows.groupby(level=0)
@@ -166,8 +166,8 @@ def _without_gaps(
     missing = name_dates(periods[: len(values)][~observed])
     if remedy is None:
         raise InputError(
-            f"The data are {calendar.frequency}, but these periods have no value: {missing}. Add them, or set "
-            '"gaps" to "fill" (estimate each from the periods before it) or "zero" (there was no demand).'
+            f"The data are {calendar.frequency}, but these periods have no value: {missing}. Add them, or choose "
+            'how to treat gaps: "fill" (estimate each from the periods before it) or "zero" (there was no demand).'
         )
     if remedy == "zero":
         notes.append(f"Periods without a value were taken as zero: {missing}.")

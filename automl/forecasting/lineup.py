@@ -2,10 +2,11 @@
 
 from functools import partial
 
-from automl.learners.catalogue import BASELINES, LEARNERS
+from automl.learners import LEARNERS
 from automl.models.spec import Spec
 from automl.search import lineups, plan
 from automl.search.lineups import Entrant, Lineup, plain, tuned
+from automl.validation import BASELINES
 
 
 def _smooth(name: str, **settings: float) -> Entrant:
