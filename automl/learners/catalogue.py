@@ -55,11 +55,11 @@ def _forest(rows: int, columns: int) -> dict[str, Any]:
     return {"n_estimators": trees, "min_samples_leaf": 1 + rows // 7_000, "max_features": _tried(columns)}
 
 
-def _gaussian(covariance: str, warp: str, prior_sd: float = 1.0) -> Learner:
+def _gaussian(covariance: str, warp: str, prior_sd: float = 1.0, robust: bool = False) -> Learner:
     return Learner(
         "single",
         "automl.learners.gaussian:GaussianProcess",
-        {"covariance": covariance, "warp": warp, "prior_sd": prior_sd},
+        {"covariance": covariance, "warp": warp, "prior_sd": prior_sd, "robust": robust},
         cost=15,
         takes="own",
         sample_rows=12_000,
@@ -164,6 +164,8 @@ LEARNERS: dict[str, Learner] = {
     "product Gaussian process": _gaussian("product", "none"),
     "product Gaussian process (logs)": _gaussian("product", "log"),
     "product Gaussian process (ranks)": _gaussian("product", "rank"),
+    "robust Gaussian process": _gaussian("radial", "none", prior_sd=0.7, robust=True),
+    "robust product Gaussian process (logs)": _gaussian("product", "log", robust=True),
     "bagged neural network": replace(
         _bagged("neural network", 50, 2_000), defaults={"n_estimators": 8, "estimator__max_iter": 24}
     ),
