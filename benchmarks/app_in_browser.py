@@ -12,7 +12,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -47,14 +46,15 @@ def peak_memory(server: subprocess.Popen) -> float:
     return int(Path(f"/proc/{server.pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1e3
 
 
-def peak_with_renderer(server: subprocess.Popen) -> float:
-    """Until the server ends, the most that it and the process that draws its reports hold together."""
+def peak_with_renderer(server: subprocess.Popen, done: Callable[[], Any], page: Page) -> float:
+    """The most that the server and the process that draws its charts hold together."""
     peak, listing = 0.0, ["ps", "-o", "rss=,args=", "--pid", str(server.pid), "--ppid", str(server.pid)]
-    while server.poll() is None:
-        lines = subprocess.run(listing, capture_output=True, text=True).stdout.splitlines()
+    deadline = time.monotonic() + 300
+    while not done() and time.monotonic() < deadline:
+        lines = subprocess.check_output(listing, text=True).splitlines()
         if any("renderer" in line for line in lines):
             peak = max(peak, sum(int(line.split()[0]) for line in lines) / 1e3)
-        time.sleep(0.25)
+        page.wait_for_timeout(200)
     return peak
 
 
@@ -67,7 +67,7 @@ def pick_sample(page: Page, title: str) -> None:
     time.sleep(1.5)
 
 
-def one_visitor(browser: Browser, address: str) -> None:
+def one_visitor(browser: Browser, address: str, server: subprocess.Popen) -> None:
     page, seconds = arrive(browser, address)
     print(f"front page, the server's first request: {seconds:.2f} s")
     time.sleep(20)
@@ -85,9 +85,10 @@ def one_visitor(browser: Browser, address: str) -> None:
         choice = page.get_by_text(job, exact=True).first
         clicks.append(timed(lambda choice=choice: choice.dispatch_event("click"), page, sign))
     print(f"a click with 100,000 rows loaded: {statistics.median(clicks):.2f} s")
+    print(f"one visitor: the server's peak memory: {peak_memory(server):.0f} MB")
 
 
-def five_visitors(browser: Browser, address: str) -> None:
+def five_visitors(browser: Browser, address: str, server: subprocess.Popen) -> None:
     titles = ["Concrete strength", "Concrete strength", "Concrete strength", "Monthly demand", "Station ridership"]
     pages = [arrive(browser, address)[0] for _ in titles]
     for number, (page, title) in enumerate(zip(pages, titles, strict=True)):
@@ -101,8 +102,11 @@ def five_visitors(browser: Browser, address: str) -> None:
         page.locator(_MARKS).first.wait_for(state="attached")
     pages[2].get_by_text("The best of the quick search").wait_for()
     pages[2].get_by_role("link", name="Export").click()
-    with pages[2].expect_download():
+    with pages[2].expect_download() as download:
         pages[2].get_by_role("button", name="Everything").click()
+        together = peak_with_renderer(server, download.is_done, pages[2])
+    print(f"five visitors: the server's peak memory: {peak_memory(server):.0f} MB")
+    print(f"five visitors: the server and its renderer while a report is drawn: {together:.0f} MB")
 
 
 def main() -> None:
@@ -110,22 +114,18 @@ def main() -> None:
     parser.add_argument("--port", type=int, default=8599)
     port = parser.parse_args().port
     options = ["--server.address=127.0.0.1", f"--server.port={port}", "--server.headless=true"]
-    with sync_playwright() as playwright, ThreadPoolExecutor(1) as watcher:
+    with sync_playwright() as playwright:
         for visit in (one_visitor, five_visitors):
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_QUIET)
             command = [sys.executable, "-m", "streamlit", "run", "app.py", *options]
             server = subprocess.Popen(command, cwd=HOME, stdout=subprocess.DEVNULL)
-            together = watcher.submit(peak_with_renderer, server)
             try:
                 time.sleep(5)
-                visit(browser, f"http://127.0.0.1:{port}")
-                print(f"peak memory of the server, {visit.__name__.replace('_', ' ')}: {peak_memory(server):.0f} MB")
+                visit(browser, f"http://127.0.0.1:{port}", server)
             finally:
                 server.kill()
                 server.wait()
                 browser.close()
-            if together.result():
-                print(f"the server and its renderer while a report is drawn: {together.result():.0f} MB")
 
 
 if __name__ == "__main__":

@@ -2,14 +2,13 @@
 
 import unicodedata
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
 import pandas as pd
 
 from knotwise.reading import Reading, ReadOptions, read
-from knotwise.samples import Sample
 from splr.errors import InputError
 
 _STRAYS_NAMED = 5
@@ -63,10 +62,6 @@ class Source:
         if table.columns.has_duplicates:
             raise InputError(f"Two columns are called “{table.columns[table.columns.duplicated()][0]}”. Rename one.")
         return cls(name, table, dict(units or frame.attrs.get("units", {})))
-
-    @classmethod
-    def of_sample(cls, sample: Sample) -> "Source":
-        return replace(load(sample.path), units=sample.units)
 
 
 def loosely(name: str) -> str:

@@ -5,8 +5,10 @@ import streamlit as st
 _DONE = "preloaded"
 _HIDDEN = "<style>.st-key-preload { position: fixed; visibility: hidden; }</style>"
 _AXES = {axis: {"field": "x", "type": "quantitative"} for axis in "xy"}
-_CHART = {"layer": [{"mark": mark, "encoding": _AXES} for mark in ("circle", "line")]}
-_EQUATION = r"\text{y} = 1 \cdot \max\left(0, x - 2\right)"
+_CHART = {"layer": [{"mark": mark, "encoding": _AXES} for mark in ("circle", "line", "point")]}
+# Of a usual size, since a browser optimises code only once it has run often.
+_POINTS = {"x": list(range(300))}
+_EQUATION = r"\quad {} + 0.5 \cdot \max\left(0,\ \text{x} - 2\right) \\ " * 20
 
 
 def preload_once() -> None:
@@ -18,4 +20,4 @@ def preload_once() -> None:
     with st.container(key="preload"):
         st.dataframe({"x": [0]})
         st.latex(_EQUATION)
-        st.vega_lite_chart({"x": [0, 1]}, _CHART)
+        st.vega_lite_chart(_POINTS, _CHART)

@@ -9,6 +9,11 @@ from knotwise.charts.style import Chart
 from knotwise.runs.result import Result
 
 MAX_INPUTS = 30
+ABOUT_SECTIONS = {
+    "Lines": "An input's line over the data, with the other inputs' effects taken out. Diamonds mark the knots.",
+    "Size": "What each further term buys. Where the held-out error levels off, a shorter equation does as well.",
+    "Bias": "Held-out rows along each input. They should scatter evenly about the dashed line.",
+}
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,7 @@ def _forecast(result: Result) -> list[Figure]:
 def _equation(result: Result) -> list[Figure]:
     names = _by_importance(result, list(result.drawn["effects"]["input"].unique()))
     return [
-        *(Figure("Equation", f"Line of {name}", partial(equation.broken_line, result, name)) for name in names),
+        *(Figure("Lines", f"Line of {name}", partial(equation.broken_line, result, name)) for name in names),
         Figure("Size", "Error against size", partial(equation.error_against_size, result), "Dashed: this equation."),
         Figure("Size", "RMSE by step", partial(equation.rmse_by_step, result), "As the search added terms."),
     ]

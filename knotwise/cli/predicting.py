@@ -9,7 +9,8 @@ from knotwise.exports.text import csv_bytes
 from knotwise.exports.workbook import table_workbook_bytes
 from knotwise.exports.writing import write_files
 from knotwise.reading import ReadOptions
-from knotwise.runs.predicting import beside, cases_for, predict
+from knotwise.runs.cases import cases_for
+from knotwise.runs.predicting import beside, predict
 from knotwise.runs.result import Result
 from splr import SPLRegressor
 from splr.errors import InputError

@@ -109,8 +109,8 @@ class Calculator:
     def _terms(self, header: int) -> str:
         """Write the terms, and return the formula of the prediction."""
         equation = self.model.equation_
-        frame = self.model.input_frame(self._model_inputs)
-        values = [1.0, *(float(term.basis(frame, equation.inputs_by_name)[0]) for term in reading_order(equation))]
+        cells = equation.cells(self.model.input_frame(self._model_inputs))
+        values = [1.0, *(float(cells.basis(term)[0]) for term in reading_order(equation))]
         self._header(header, ["Term", "Coefficient", "Value", "Product"])
         for row, (term, value) in enumerate(zip(excel_terms(equation, self.cells), values, strict=True), header + 1):
             rounded, product = partial(self.formats.rounded, digits=6), term.coefficient * value

@@ -13,7 +13,7 @@ _OTHER_COLUMNS = {
     "local_si": ("Local SI", "The synthesis index within the model's own family."),
     "global_si": ("Global SI", "The synthesis index among the families' winners."),
     "tied_with_best": ("Tied with best", "Its gap to the best model is within chance on this table."),
-    "chosen": ("Chosen", "The model that predicts: the blend, unless another beats it beyond chance."),
+    "chosen": ("Chosen", "The one that is used. A search takes its blend, unless another beats it beyond chance."),
     "mase": ("MASE", "Mean absolute error over that of a naive forecast in the learning period. Below 1 beats it."),
     "choice_rmse": ("RMSE before the test", "Rolling RMSE in the learning period, by which the model was chosen."),
 }

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from joblib import cpu_count
+from joblib import effective_n_jobs
 
 from knotwise.charts.gallery import figures
 from knotwise.exports.pictures import pictures
@@ -68,11 +68,11 @@ def check_folder(folder: Path, overwrite: bool) -> None:
         raise InputError(f"{folder} holds an earlier run. Choose another folder, or add --overwrite to replace it.")
 
 
-def write_outputs(result: Result, folder: str | Path, overwrite: bool = False) -> list[Path]:
+def write_outputs(result: Result, folder: str | Path, overwrite: bool = False, n_jobs: int = -1) -> list[Path]:
     """Write the tables, charts, report, workbook, study and script. Only an earlier run's own files are removed."""
     folder = Path(folder)
     check_folder(folder, overwrite)
-    files = output_files(result, min(cpu_count(), _MOST_RENDERERS))
+    files = output_files(result, min(effective_n_jobs(n_jobs), _MOST_RENDERERS))
     files[CONTENTS] = "\n".join(files).encode()
     listed = (folder / CONTENTS).read_text("utf-8").splitlines() if (folder / CONTENTS).is_file() else []
     write_files(folder, files, overwrite)

@@ -1,6 +1,7 @@
 """Choose the target, the inputs and the rows of a fit, refusing a choice that would leak or cannot work."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -26,11 +27,11 @@ class Problem:
     derive: LearnedColumns | None
     notes: list[str]
 
-    @property
+    @cached_property
     def X(self) -> pd.DataFrame:
         return self.rows[self.given]
 
-    @property
+    @cached_property
     def y(self) -> pd.Series:
         return self.rows[self.target].astype(float)
 

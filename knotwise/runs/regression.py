@@ -48,7 +48,8 @@ def common_parts(
     if np.isfinite(on_test := scores.loc[best].get("test_rmse", np.nan)):
         verdict.append(f"On the separate test file it missed by {amount(on_test, unit)}.")
     checked = [name for name in prepared.made_from(problem.inputs) if _has_range(problem, name)]
-    validity = Validity.of(problem.rows[checked])
+    # A column behind a formula may be infinite where the formula is not.
+    validity = Validity.of(problem.rows[checked].replace([np.inf, -np.inf], np.nan))
     shown = predictions.dropna(subset="predicted").index
     if len(shown) > _ROWS_DRAWN:
         shown = shown[np.sort(np.random.default_rng(0).choice(len(shown), _ROWS_DRAWN, replace=False))]

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -70,7 +72,8 @@ def _sample_result(title, **changes):
     from knotwise.samples import SAMPLES
 
     sample = SAMPLES[title]
-    return knotwise.run(knotwise.Source.of_sample(sample), knotwise.parse_settings(sample.settings | changes))
+    source = replace(knotwise.load(sample.path), units=sample.units)
+    return knotwise.run(source, knotwise.parse_settings(sample.settings | changes))
 
 
 @pytest.fixture(scope="session")

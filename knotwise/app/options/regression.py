@@ -11,6 +11,7 @@ from knotwise.app.text import plain
 from knotwise.preparing.problem import choose_target, giveaways, not_inputs
 from knotwise.settings import PiecewiseSettings
 
+COVERAGES = (0.8, 0.9, 0.95, 0.99)
 _ROLES = ("groups", "design_code", "weights", "order")
 
 
@@ -74,9 +75,9 @@ def ask_seed(form: Form) -> None:
     form.ask(st.number_input, "Seed", "seed", 0, min_value=0, max_value=2**31 - 1, help=tip)
 
 
-def ask_coverage(form: Form) -> float:
-    shares = {share: f"{share:.0%}" for share in sorted({0.8, 0.9, 0.95, 0.99, form.chosen("coverage", 0.9)})}
-    return form.one("Intervals", "coverage", shares, 0.9, help="How often an interval should hold the truth.")
+def ask_coverage(form: Form) -> None:
+    shares = {share: f"{share:.0%}" for share in sorted({*COVERAGES, form.chosen("coverage", 0.9)})}
+    form.one("Intervals", "coverage", shares, 0.9, help="How often an interval should hold the truth.")
 
 
 def _ask_scheme(form: Form, scheme: str, columns: list[str]) -> None:

@@ -35,7 +35,7 @@ def show(form: Form, has_table: bool) -> None:
             show_result(visit, run)
         elif visit.runs and not visit.busy:
             st.caption("No run has this table and these settings yet. The earlier runs are kept below.")
-    if visit.runs:
+    if visit.runs not in ([], [run]):
         show_runs(visit)
 
 

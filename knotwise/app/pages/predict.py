@@ -10,13 +10,15 @@ import streamlit as st
 from knotwise.app.display import download, show_data
 from knotwise.app.form import Form
 from knotwise.app.options.reading import ask_read_options
+from knotwise.app.options.regression import COVERAGES
 from knotwise.app.results.history import pick_run
 from knotwise.app.state.visit import Run, Upload, Visit
 from knotwise.app.text import plain, showing_errors
 from knotwise.charts.style import titled
 from knotwise.exports.text import csv_bytes
 from knotwise.reading import ReadOptions
-from knotwise.runs.predicting import beside, cases_for, needed_columns, predict
+from knotwise.runs.cases import cases_for, needed_columns
+from knotwise.runs.predicting import beside, predict
 from knotwise.runs.result import Result
 from knotwise.runs.wording import amount, enough_digits
 from knotwise.settings import RegressionSettings
@@ -32,8 +34,10 @@ def show(visit: Visit) -> None:
         return
     run = pick_run(visit, runs)
     tip = "How often the interval should hold the true value."
+    usual = run.result.settings.coverage
+    shares = sorted({*COVERAGES, usual})
     coverage = st.segmented_control(
-        "Interval", [0.8, 0.9, 0.95, 0.99], default=0.9, required=True, format_func="{:.0%}".format, help=tip
+        "Interval", shares, default=usual, required=True, format_func="{:.0%}".format, help=tip
     )
     one, many = st.tabs(["One case", "A file of cases"])
     with one, showing_errors():

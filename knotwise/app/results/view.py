@@ -10,7 +10,7 @@ from knotwise.app.results.equation import show_adjustments, show_equation
 from knotwise.app.state.visit import Run, Visit
 from knotwise.app.state.work import start_challenge, start_variant
 from knotwise.app.text import plain, showing_errors
-from knotwise.charts.gallery import Figure, figures
+from knotwise.charts.gallery import ABOUT_SECTIONS, Figure, figures
 from knotwise.exports.display import metric_views
 from knotwise.runs.result import Result
 from knotwise.runs.search import use_model
@@ -18,7 +18,6 @@ from knotwise.settings import PiecewiseSettings
 
 _TAB_TITLES = {"Size": "Shorten and edit", "Bias": "Bias by input"}
 _LINES_BESIDE = 2
-_ABOUT_LINES = "An input's line over the data, with the other inputs' effects taken out. Diamonds mark the knots."
 # Otherwise the page shrinks while a tab is computed, and the browser scrolls back up.
 _TALL = "<style>.st-key-result [role=tabpanel] { min-height: 50vh; }</style>"
 _SCROLLED_TO = "scrolled to"
@@ -45,6 +44,8 @@ def show_result(visit: Visit, run: Run) -> None:
         title, tab = lazy_tabs(list(titles), f"tabs {run.number}")
     section = titles[title]
     with tab, showing_errors():
+        if section in ABOUT_SECTIONS:
+            st.caption(ABOUT_SECTIONS[section])
         if section == "Size":
             show_adjustments(visit, run, sections[section])
         elif section == "Tables":
@@ -54,9 +55,6 @@ def show_result(visit: Visit, run: Run) -> None:
             st.markdown("\n".join(f"- {plain(note)}" for note in result.notes))
         elif section == next(iter(sections)):
             _show_first_tab(visit, run, sections[section])
-        elif section == "Lines":
-            st.caption(_ABOUT_LINES)
-            show_figures(run.memo, sections[section], 3)
         else:
             show_figures(run.memo, sections[section], 2 if section == "Accuracy" else 3)
     with top:  # Last, when the page is long enough to scroll that far.
@@ -68,8 +66,10 @@ def _sections(result: Result) -> dict[str, list[Figure]]:
     sections = {section: list(own) for section, own in groupby(figures(result), lambda figure: figure.section)}
     if result.model is None:
         return sections
-    lines = sections.pop("Equation", [])
-    return {"Equation": lines[:_LINES_BESIDE]} | ({"Lines": lines} if len(lines) > _LINES_BESIDE else {}) | sections
+    lines = sections.get("Lines", [])
+    if len(lines) <= _LINES_BESIDE:
+        sections.pop("Lines", None)
+    return {"Equation": lines[:_LINES_BESIDE]} | sections
 
 
 def _scroll_here(run: Run) -> None:
@@ -87,7 +87,7 @@ def _show_first_tab(visit: Visit, run: Run, own: list[Figure]) -> None:
             show_equation(run)
         with right:
             show_figures(run.memo, own, 1)
-            st.caption(_ABOUT_LINES * bool(own))
+            st.caption(ABOUT_SECTIONS["Lines"] * bool(own))
         _show_metrics(result)
     elif result.winner is not None:
         _show_metrics(result)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 MAX_RUNNING = 2
 _slots = threading.BoundedSemaphore(MAX_RUNNING)
+_queue: list["Job"] = []
 
 
 @dataclass(eq=False)
@@ -49,15 +50,27 @@ class Job:
         try:
             # An extra job lets the page that it adds to be drawn first.
             self.stop.wait(2.5 if self.extra else 0)
-            while not self.stop.is_set():
-                if _slots.acquire(timeout=0.2):
-                    try:
-                        return self._run()
-                    finally:
-                        return_freed_memory()
-                        _slots.release()
+            if self._take_a_slot():
+                try:
+                    self._run()
+                finally:
+                    return_freed_memory()
+                    _slots.release()
         finally:
             self.finished.set()
+
+    def _take_a_slot(self) -> bool:
+        """In the order of arrival, with extra jobs last. False if it is stopped while it waits."""
+        _queue.append(self)
+        try:
+            while not self.stop.is_set():
+                first = min(_queue.copy(), key=lambda job: (job.extra, job.submitted))
+                if first is self and _slots.acquire(blocking=False):
+                    return True
+                self.stop.wait(0.05)
+            return False
+        finally:
+            _queue.remove(self)
 
     def _run(self) -> None:
         from automl.progress import Stopped

@@ -132,6 +132,19 @@ def test_jobs_queue_behind_the_cap_and_abandoned_ones_end(monkeypatch):
     assert not registry._visits
 
 
+def test_queued_jobs_start_in_the_order_that_they_came(monkeypatch):
+    monkeypatch.setattr(jobs, "_slots", slots := threading.Semaphore(0))
+    started = []
+    queued = [jobs.Job("Waiting", lambda _, number=number: started.append(number)) for number in range(5)]
+    for job in reversed(queued):
+        job.start()
+    while len(jobs._queue) < len(queued):
+        time.sleep(0.01)
+    slots.release()
+    assert all(job.finished.wait(60) for job in queued)
+    assert started == sorted(started)
+
+
 def test_a_study_shows_under_the_effort_that_made_it(app, search_result):
     full = replace(search_result, settings=search_result.settings.changed(effort="standard"))
     app.file_uploader[0].upload("saved.knotwise", knotwise.study_bytes(full)).run()
@@ -158,7 +171,7 @@ def test_year_and_month_columns_are_taken_for_the_date(app):
     assert labelled(app.multiselect, "Date").value == ["Year", "Month"]
 
 
-def test_a_typed_case_outlasts_the_search_that_follows_a_run(equation_result, search_result):
+def predict_page(result):
     def page():
         import streamlit as st
 
@@ -167,8 +180,18 @@ def test_a_typed_case_outlasts_the_search_that_follows_a_run(equation_result, se
         predict.show(st.session_state["visit"])
 
     visit, app = Visit(), AppTest.from_function(page, default_timeout=120)
-    visit.add(run := Run(Upload("slabs"), {}, equation_result.settings, equation_result))
+    visit.add(run := Run(Upload("slabs"), {}, result.settings, result))
     app.session_state["visit"] = visit
+    return app, visit, run
+
+
+def test_a_prediction_starts_with_the_interval_that_the_run_asked_for(equation_result):
+    app, *_ = predict_page(replace(equation_result, settings=equation_result.settings.changed(coverage=0.75)))
+    assert app.run().metric[1].label == "75% interval"
+
+
+def test_a_typed_case_outlasts_the_search_that_follows_a_run(equation_result, search_result):
+    app, visit, run = predict_page(equation_result)
     app.run().number_input[0].set_value(33.0).run()
     visit.challengers = [replace(search_result, source=run.result.source, settings=challenger(run.result, "quick"))]
     work.start_challenge(visit, run, "quick")

@@ -3,6 +3,7 @@ import io
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from html import unescape
 from xml.etree import ElementTree
 
@@ -38,6 +39,13 @@ def test_a_wide_leaderboard_is_split_to_fit_the_page(search_result):
     headers = re.findall(r"<thead>(.*?)</thead>", report_html(search_result, []))[:2]
     assert all(header.count("</th>") <= 11 and ">model<" in header for header in headers)
     assert "RMSE" in headers[0] and "Global SI" in headers[1]
+
+
+def test_a_wide_table_of_details_is_split_too(curves_result):
+    wide = pd.DataFrame([range(25)]).add_prefix("wide ")
+    report = report_html(replace(curves_result, tables=curves_result.tables | {"Trials": wide}), [])
+    assert all(header.count("</th>") <= 11 for header in re.findall(r"<thead>(.*?)</thead>", report))
+    assert all(f">{name}<" in report for name in wide)
 
 
 def test_the_script_repeats_the_run(equation_result, slab_file, tmp_path):

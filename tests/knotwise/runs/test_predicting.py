@@ -6,7 +6,8 @@ import pytest
 
 import knotwise
 from knotwise.reading import Ambiguous, ReadOptions
-from knotwise.runs.predicting import beside, cases_for, read_cases
+from knotwise.runs.cases import cases_for, read_cases
+from knotwise.runs.predicting import beside
 from splr.errors import InputError
 
 

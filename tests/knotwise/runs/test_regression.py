@@ -164,3 +164,11 @@ def test_the_sweeps_share_a_scale(search_result):
     sweeps = [figure.draw().to_dict() for figure in knotwise.figures(search_result) if "Sweep" in figure.title]
     assert len(sweeps) > 1
     assert len({tuple(sweep["encoding"]["y"]["scale"]["domain"]) for sweep in sweeps}) == 1
+
+
+def test_a_column_behind_a_formula_may_be_infinite():
+    span = np.r_[np.inf, np.arange(1.0, 30)]
+    source = knotwise.Source.of_frame(pd.DataFrame({"span": span, "y": 2 + 5 / span}))
+    steps = {"columns": [{"kind": "formula", "name": "curvature", "formula": "1 / span"}]}
+    result = knotwise.run(source, knotwise.parse_settings({"data": steps, "inputs": ["curvature"]}))
+    assert (result.validity.inputs[0].name, result.validity.inputs[0].high) == ("span", 29)
