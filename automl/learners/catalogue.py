@@ -214,4 +214,19 @@ LEARNERS: dict[str, Learner] = {
     "tiering, 2 classes": _tiering(2),
     "tiering, 3 classes": _tiering(3),
     "tiering, 4 classes": _tiering(4),
+    # The rest of scikit-learn's kinds of regressor. No effort fits them, but any front can ask for them by name.
+    "ARD": Learner("single", "sklearn.linear_model:ARDRegression", most_inputs=500),
+    "elastic net": Learner("single", "sklearn.linear_model:ElasticNet", {"alpha": 0.01}, {"l1_ratio": [0.1, 0.5, 0.9]}),
+    "least-angle regression": Learner("single", "sklearn.linear_model:LassoLars", {"alpha": 0.01}),
+    "matching pursuit": Learner("single", "sklearn.linear_model:OrthogonalMatchingPursuit"),
+    "partial least squares": Learner("single", "sklearn.cross_decomposition:PLSRegression", {"n_components": 1}),
+    "Huber regression": Learner("single", "sklearn.linear_model:HuberRegressor", space={"epsilon": [1.1, 1.35, 2.0]}),
+    "quantile regression": Learner("single", "sklearn.linear_model:QuantileRegressor", {"alpha": 0}, sample_rows=3_000),
+    "RANSAC": Learner("single", "sklearn.linear_model:RANSACRegressor", cost=5),
+    "Theil-Sen": Learner(
+        "single", "sklearn.linear_model:TheilSenRegressor", cost=30, sample_rows=3_000, most_inputs=30
+    ),
+    "stochastic gradient descent": Learner("single", "sklearn.linear_model:SGDRegressor"),
+    "kernel ridge": Learner("single", "sklearn.kernel_ridge:KernelRidge", {"kernel": "rbf"}, cost=3, sample_rows=3_000),
+    "nu-SVR": Learner("single", "sklearn.svm:NuSVR", {"max_iter": 500_000}, cost=3, sample_rows=3_000),
 }

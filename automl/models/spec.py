@@ -95,7 +95,7 @@ def setting_names(learner: str) -> list[str]:
 
 def learner_named(name: str, also: Iterable[str] = ()) -> str:
     """The catalogue's spelling of a name, whatever its case."""
-    known = [*LEARNERS, *also]
+    known = [*also, *LEARNERS]
     for spelling in known:
         if spelling.casefold() == str(name).strip().casefold():
             return spelling

@@ -105,7 +105,9 @@ def _checked_families(families: Iterable[str]) -> set[str]:
 
 
 def _checked_extra(extra: Mapping[str, Any]) -> dict[str, Any]:
-    taken = {*LEARNERS, *(one.name for lineup in [*EFFORTS.values(), *RECIPES.values()] for one in lineup.entrants)}
+    """A user's regressor may take the name of a learner that no line-up has, so that a new learner breaks nothing."""
+    entrants = [one for lineup in [*EFFORTS.values(), *RECIPES.values()] for one in lineup.entrants]
+    taken = {one.name for one in entrants} | {one.spec.learner for one in entrants if one.spec}
     if not isinstance(extra, Mapping):
         raise InputError('Give extra regressors by name, as in extra={"Huber": HuberRegressor()}.')
     for name, regressor in extra.items():

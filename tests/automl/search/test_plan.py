@@ -1,8 +1,11 @@
 from collections import Counter
 
+import numpy as np
 import pytest
+from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import HuberRegressor
 
+from automl import AutoMLRegressor
 from automl.search.lineups import EFFORTS, FAMILIES, RECIPES
 from automl.search.plan import lineup_for, make_plan
 from splr.errors import InputError
@@ -80,3 +83,11 @@ def test_a_wrong_choice_is_named(choices, message):
 def test_a_wrong_effort_lists_the_right_ones():
     with pytest.raises(InputError, match="quick, standard, thorough"):
         lineup_for("fast", None)
+
+
+@pytest.mark.parametrize("name", ["RANSAC", "ransac"])
+def test_a_users_regressor_may_share_its_name_with_a_learner_that_no_effort_fits(name):
+    X = np.arange(30.0)[:, None]
+    own = {name: DummyRegressor(strategy="constant")}
+    search = AutoMLRegressor(learners=[name], extra=own, settings={name: {"constant": 7}}).fit(X, X[:, 0])
+    assert (search.refit(name).predict(X) == 7).all()
