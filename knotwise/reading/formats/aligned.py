@@ -7,9 +7,10 @@ from functools import lru_cache, partial
 import numpy as np
 import pyarrow as pa
 
-from knotwise.reading.cells import Grid, columns_of_words, lines_of
+from knotwise.reading.cells import columns_of_words, lines_of
 from knotwise.reading.limits import check_shape
 from knotwise.reading.spellings import BLANK, CLOCK, DATE_OR_TIME, VALUE
+from knotwise.reading.stages import Grid
 
 Span = tuple[int, int]
 _NOWHERE = (0, 0)
@@ -36,7 +37,8 @@ def split_aligned(text: str) -> Grid:
         # Which digits a line has does not move its cells, save in 10^3, so most lines are like an earlier one.
         fields = place(line if "^" in line else line.translate(_ONES))
         unplaced[row] = fields is None
-        return [" ".join(line.split())] if fields is None else _cut(line, fields)
+        cells = [line] if fields is None else _cut(line, fields)
+        return [re.sub(" +", " ", cell) if "  " in cell else cell for cell in cells]
 
     plain = (np.arange(len(lines)) >= _PREAMBLE_LINES) & even & ('"' not in text)
     return Grid(columns_of_words(lines, width, plain, placed_cells), unplaced=unplaced)

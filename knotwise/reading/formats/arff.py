@@ -5,9 +5,10 @@ import re
 import numpy as np
 import pyarrow.compute as pc
 
-from knotwise.reading.cells import Body, Column, columns_of_words, lines_of, matches
+from knotwise.reading.cells import columns_of_words, lines_of, matches
 from knotwise.reading.limits import check_shape
 from knotwise.reading.options import ReadOptions
+from knotwise.reading.stages import Body, Column
 from splr.errors import InputError
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""

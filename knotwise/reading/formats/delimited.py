@@ -11,8 +11,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from knotwise.reading.cells import Grid, columns_of, each, spliced, trimmed
+from knotwise.reading.cells import columns_of, each, spliced, trimmed
 from knotwise.reading.limits import check_shape
+from knotwise.reading.stages import Grid
 from splr.errors import InputError
 
 _NEVER_IN_TEXT = "\x1f"
@@ -69,7 +70,7 @@ def _open_quote(row: int | None) -> InputError:
 
 def _split_long(utf8: pa.Buffer, separator: str, width: int) -> Grid:
     """In pieces that end with a line, side by side. If one ends inside a quotation, the text is taken whole."""
-    line_ends = (_LINE_END.search(memoryview(utf8), start) for start in range(_BLOCK, len(utf8), _BLOCK))
+    line_ends = (_LINE_END.search(memoryview(utf8), at, at + _BLOCK) for at in range(_BLOCK, len(utf8), _BLOCK))
     cuts = sorted({0, len(utf8), *(line_end.end() for line_end in line_ends if line_end)})
     pieces = None
     with contextlib.suppress(InputError):

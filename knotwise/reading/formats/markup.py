@@ -39,10 +39,16 @@ def xls_markup(data: bytes) -> dict[str, Markup]:
     """The percentages in each sheet of an xls file."""
     try:
         book = xlrd.open_workbook(
-            file_contents=data, formatting_info=True, on_demand=True, ragged_rows=True, logfile=io.StringIO()
+            file_contents=data,
+            formatting_info=True,
+            on_demand=True,
+            ragged_rows=True,
+            ignore_workbook_corruption=True,
+            logfile=io.StringIO(),
         )
         codes = {key: form.format_str or "" for key, form in book.format_map.items()}
-        styles = {at for at, style in enumerate(book.xf_list) if _shows_percentage(codes.get(style.format_key, ""))}
+        in_use = (style for style in book.xf_list if not style.is_style)  # every file names a Percent style
+        styles = {style.xf_index for style in in_use if _shows_percentage(codes.get(style.format_key, ""))}
         return {sheet.name: Markup(_xls_cells(sheet, styles)) for sheet in (book if styles else ())}
     except Exception:  # xlrd meets damage with whatever error comes first
         raise damaged() from None

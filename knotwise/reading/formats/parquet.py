@@ -4,9 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 
-from knotwise.reading.cells import Body, Column, Selection, trimmed
+from knotwise.reading.cells import Selection, trimmed
 from knotwise.reading.limits import MAX_BYTES, check_shape
 from knotwise.reading.options import ReadOptions
+from knotwise.reading.stages import Body, Column
 from splr.errors import InputError
 
 

@@ -6,7 +6,7 @@ import re
 import charset_normalizer
 import pyarrow as pa
 
-from knotwise.reading.cells import Body, Grid, matches, spread
+from knotwise.reading.cells import matches, spread
 from knotwise.reading.formats.aligned import split_aligned
 from knotwise.reading.formats.arff import is_arff, read_arff
 from knotwise.reading.formats.delimited import split_delimited, start_of
@@ -14,11 +14,13 @@ from knotwise.reading.formats.separator import find_separator
 from knotwise.reading.layout.table import find_table
 from knotwise.reading.options import SEPARATORS, ReadOptions
 from knotwise.reading.spellings import VALUE
+from knotwise.reading.stages import Body, Grid
 from splr.errors import InputError
 
 _BLOCK = 1 << 16
 _SEPARATOR_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;\t ]*(?=[\r\n])', re.IGNORECASE)
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+_GIBBERISH = re.compile(r"(?=[¡-ÿ]{4})(.)(?!\1{3})")  # no Western word has four accents running
 
 
 def read_text(data: pa.Buffer, options: ReadOptions) -> Body:
@@ -27,7 +29,8 @@ def read_text(data: pa.Buffer, options: ReadOptions) -> Body:
     sample = start_of(utf8)
     if not sample.strip():
         raise InputError("The file is empty.")
-    if len(_CONTROL.findall(sample)) > max(2, len(sample) / 5):
+    garbled = options.encoding is None and encoding == "cp1252" and _GIBBERISH.search(sample)
+    if garbled or len(_CONTROL.findall(sample)) > max(2, len(sample) / 5):
         raise _not_text()
     if is_arff(sample):
         body = read_arff(str(utf8, "utf-8"), options)

@@ -8,12 +8,13 @@ import numpy as np
 import pyarrow as pa
 import python_calamine as calamine
 
-from knotwise.reading.cells import Body, Grid, columns_of
+from knotwise.reading.cells import columns_of
 from knotwise.reading.formats.markup import Markup, Package, damaged, xls_markup
 from knotwise.reading.formats.text import separator_name, unpacked
 from knotwise.reading.layout.table import find_table
 from knotwise.reading.limits import check_sheet
 from knotwise.reading.options import ReadOptions
+from knotwise.reading.stages import Body, Grid
 from splr.errors import InputError
 
 _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")

@@ -19,6 +19,7 @@ _DATE = re.compile(rf"(?i)(?!\d+\.\d+$)(?:{DATE_OR_TIME})")
 _NO_UNIT = re.compile(r"(?i)|1|(?:units?|einheit(?:en)?|unités?|unidad(?:es)?):?")
 # These letters are units, but more often symbols: d for depth, t for thickness.
 _SYMBOLS = set("dhtglLAVFKCWJS")
+_CALENDAR_NAMES = {"year", "month", "week", "day", "hour"}
 
 
 @dataclass
@@ -154,7 +155,8 @@ def _holds_units(page: Page, row: int, names: int) -> bool:
         marks_only = all(len(cell) <= 1 and cell not in ("?", "1") for cell in cells)
         return any(cells) and page.filled[row] > 1 and marks_only
     symbols = set(units) <= _SYMBOLS and "-" not in cells
-    return 5 * len(units) >= 2 * len(given) and not symbols and page.misplaced[row] > 0
+    calendar = {unit.lower() for unit in units} <= _CALENDAR_NAMES and len(units) < len(given)
+    return 5 * len(units) >= 2 * len(given) and not (symbols or calendar) and page.misplaced[row] > 0
 
 
 def _read_names(page: Page, rows: np.ndarray, named: int, header: Header, options: ReadOptions) -> None:

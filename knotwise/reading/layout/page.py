@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from knotwise.reading.cells import Grid, Selection, bytes_of, each, mask
+from knotwise.reading.cells import Selection, bytes_of, each, mask
 from knotwise.reading.shapes import Shapes, shapes_of
 from knotwise.reading.spellings import BLANK, QUALIFIED, QUANTITY, VALUE
+from knotwise.reading.stages import Grid
 
 EMPTY, MARK, FIGURE, WORD = range(4)
 _LABEL_SAMPLE = 2000

@@ -3,13 +3,14 @@
 import numpy as np
 import pyarrow.compute as pc
 
-from knotwise.reading.cells import Body, Column, Grid, Selection
+from knotwise.reading.cells import Selection
 from knotwise.reading.layout.blocks import tables_on
 from knotwise.reading.layout.header import Header, find_header
 from knotwise.reading.layout.intruders import broken_lines, intruders
 from knotwise.reading.layout.page import EMPTY, WORD, Page, kinds_of
 from knotwise.reading.layout.summaries import summary_rows
 from knotwise.reading.options import ReadOptions
+from knotwise.reading.stages import Body, Column, Grid
 from splr.errors import InputError
 
 

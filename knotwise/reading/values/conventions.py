@@ -7,9 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knotwise.reading.cells import Body, Column, bytes_of, spread
+from knotwise.reading.cells import bytes_of, spread
 from knotwise.reading.options import Ambiguous, ReadOptions
 from knotwise.reading.shapes import Shapes, shapes_of
+from knotwise.reading.stages import Body, Column
 from knotwise.reading.values.dates import Dates
 from knotwise.reading.values.numbers import Marks, marks_in
 from splr.errors import InputError

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from knotwise.reading.cells import Body, Column, Selection, each, mask, matches
+from knotwise.reading.cells import Selection, each, mask, matches
 from knotwise.reading.options import ReadOptions
 from knotwise.reading.result import Reading
 from knotwise.reading.spellings import BLANK
+from knotwise.reading.stages import Body, Column
 from knotwise.reading.units import unit_in
 from knotwise.reading.values.conventions import Conventions
 from knotwise.reading.values.dates import Dates, from_serials, read_dates

@@ -5,9 +5,10 @@ import re
 import numpy as np
 import pyarrow as pa
 
-from knotwise.reading.cells import Column, matches, spread
+from knotwise.reading.cells import matches, spread
 from knotwise.reading.shapes import Shapes, shapes_of
 from knotwise.reading.spellings import BLANK, DATE_OR_TIME, QUALIFIED, QUANTITY
+from knotwise.reading.stages import Column
 from knotwise.reading.values.dates import from_serials, read_dates
 from knotwise.reading.values.numbers import read_numbers
 

@@ -88,6 +88,12 @@ def test_a_lone_accent_counts_wherever_it_stands(columns, monkeypatch, encoding)
         assert columns(("x,soil\n" + "1,clay\n" * rows + "2,Löß\n").encode(encoding))["soil"][-1] == "Löß"
 
 
+@pytest.mark.parametrize(("name", "encoding"), [("прочность", "cp1251"), ("强度", "gbk"), ("αντοχή", "cp1253")])
+def test_another_script_is_refused_rather_than_garbled(reading, name, encoding):
+    with pytest.raises(InputError, match="set the encoding"):
+        reading(f"x;{name}\n1;2\n".encode(encoding))
+
+
 def test_a_long_file_keeps_its_row_numbers(reading):
     lines = [f"{row},{row / 8},soft clay" for row in range(3, 20_000)]
     lines[9000] = ""
