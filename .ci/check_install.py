@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from streamlit.testing.v1 import AppTest
@@ -20,10 +21,12 @@ with tempfile.TemporaryDirectory() as folder:
         assert "<svg" in (out / "report.html").read_text("utf-8")
 
 app = AppTest.from_file(str(HOME / "app.py"), default_timeout=120).run()
-next(button for button in app.button if button.label == "One knot").click().run()
-next(button for button in app.button if button.label == "Run").click().run()
-visit = app.session_state["visit"]
-assert visit.job.finished.wait(120)
-assert not app.run().exception
-assert app.latex, "the app shows no equation"
+for title in SAMPLES:
+    for label in (title, "Run"):
+        next(button for button in app.button if button.label == label).click().run()
+    while app.session_state["visit"].busy:
+        time.sleep(0.1)
+    assert not app.run().exception
+    assert app.header, f"the app shows no result for {title}"
+    app.session_state["visit"].job.stop.set()
 print(f"The installation at {HOME} works.")

@@ -5,7 +5,9 @@ from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from typing import Any
 
-from joblib import Parallel, delayed
+from joblib import effective_n_jobs
+
+from splr.threads import in_threads
 
 _should_halt: ContextVar[Callable[[], bool]] = ContextVar("should_halt", default=lambda: False)
 
@@ -31,5 +33,5 @@ def halting_when(condition: Callable[[], bool]) -> Iterator[None]:
 
 def map_in_threads(function: Callable[[Any], Any], items: Sequence[Any], n_jobs: int | None) -> list[Any]:
     """The results in order. A halt of the caller reaches the threads."""
-    pool = Parallel(n_jobs if len(items) > 1 else 1, require="sharedmem", batch_size=1)
-    return pool([delayed(copy_context().run)(function, item) for item in items])
+    callers = copy_context()
+    return in_threads(lambda item: callers.copy().run(function, item), items, effective_n_jobs(n_jobs))
