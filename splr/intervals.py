@@ -22,6 +22,7 @@ MAX_ROWS = 50_000  # Enough to place a 5 % quantile within 0.1 points.
 MAX_QUANTILES = 101
 MAX_GROUPS = 10
 MIN_GROUP_ROWS = 10
+ROUNDING = 1e-9  # Of the predictions' standard deviation.
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,9 @@ class ErrorBand:
         errors, centres, weights = _usable(actual, predicted, sample_weight)
         if len(errors) < 2:
             return cls(float(len(errors)), (0.0,), (1.0,), (), (), 0.0)
+        # The errors of an exact fit are rounding, which falls differently on new rows, on either side.
+        least = ROUNDING * centres.std()
+        errors = np.where(np.abs(errors) < least, np.resize([-least, least], len(errors)), errors)
         rows = weights.sum() ** 2 / (weights @ weights)
         anchors, spreads, optimism = _fit_spread(np.abs(errors), centres, weights, rows)
         ratios = errors / _spread_at(centres, anchors, spreads) * optimism

@@ -85,9 +85,6 @@ class Term:
     #: Products only (their factors are never negative): the upper limit that stops them exploding outside the data.
     cap: float | None = None
 
-    def basis(self, frame: pd.DataFrame, inputs: Mapping[str, Input]) -> np.ndarray:
-        return Cells(frame, inputs).basis(self)
-
 
 class Cells:
     """A frame as the terms read it. Each column is prepared once, however many terms it is in."""

@@ -5,10 +5,9 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from splr import SPLRegressor
-from splr.curves.noise import SPARE_BLOCKS, block_scatter, blocks, standard_errors
+from splr.curves.noise import SPARE_BLOCKS, block_scatter, blocks, margins
 from splr.curves.specimens import Specimen
 from splr.errors import InputError
 
@@ -53,7 +52,7 @@ class Line:
     def quantities(self, coverage: float) -> pd.DataFrame:
         """Each knot's x and y and each stiffness, counted from the start of the test: quantity, value, low, high."""
         slopes, count = np.diff(self.at(self.vertices)) / np.diff(self.vertices), len(self.knots)
-        errors = np.split(standard_errors(self.specimen.x, self.residuals, self.knots, slopes), [count, 2 * count])
+        errors = np.split(margins(self.specimen.x, self.residuals, self.knots, slopes, coverage), [count, 2 * count])
         backwards = abs(self.vertices[0]) > abs(self.vertices[-1])  # Compression recorded as negative.
         xs, ys, stiffnesses = (
             np.c_[values, error][:: -1 if backwards else 1]
@@ -62,7 +61,7 @@ class Line:
         rows = [(f"knot_{i + 1}_{axis}", *pair[i]) for i in range(count) for axis, pair in (("x", xs), ("y", ys))]
         rows += [(f"stiffness_{i + 1}", *pair) for i, pair in enumerate(stiffnesses)]
         table = pd.DataFrame(rows, columns=["quantity", "value", "error"])
-        reach = table.pop("error") * stdtrit(max(self.freedom, 1), (1 + coverage) / 2)
+        reach = table.pop("error")
         return table.assign(low=table["value"] - reach, high=table["value"] + reach)
 
 

@@ -51,11 +51,14 @@ def _largest_prediction(equation: Equation, contributions: np.ndarray) -> float:
 def _probes(equation: Equation, validity: Validity) -> pd.DataFrame:
     """Rows that combine the ends of the ranges, where a term's rounding error peaks, and some points between."""
     generator = np.random.default_rng(0)
-    columns = {}
+    columns, with_terms = {}, {(factor.column, factor.level) for term in equation.terms for factor in term.factors}
     for known in validity.inputs:
         blank = [np.nan] if known.blanks else []
         if known.kind == "category":
-            columns[known.name] = np.resize(generator.permutation(np.array([*known.levels, *blank], object)), PROBES)
+            # Of very many levels only those with a term matter, and one for all the rest.
+            levels = [level for level in known.levels if (known.name, level) in with_terms]
+            rest = [level for level in known.levels if (known.name, level) not in with_terms][:1]
+            columns[known.name] = np.resize(generator.permutation(np.array([*levels, *rest, *blank], object)), PROBES)
             continue
         fill = equation.inputs_by_name[known.name].fill
         low, high = (fill, fill) if known.low is None or known.high is None else (known.low, known.high)

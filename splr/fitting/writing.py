@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from splr.fitting.encoding import Encoding, Variable, positive_inputs
+from splr.fitting.encoding import Encoding, positive_inputs
+from splr.fitting.variables import Variable
 from splr.search.kernels import ABOVE, BELOW, LINEAR, STEP
 from splr.search.least_squares import Fit
 from splr.search.paths import HEADROOM

@@ -1,4 +1,4 @@
-"""Compiled kernels of the forward search: serial and without the GIL, so any number of threads may call them.
+"""Compiled kernels of the search: serial and without the GIL, so any number of threads may call them.
 
 A *family* is one variable x with a multiplier m (1, or the other factor of a product) and a run of *slots*, one
 for each grid knot. Candidate `slot * kinds + kind` is m times that slot's hinge or step.
@@ -257,6 +257,7 @@ def _best(grid: Grid, limits: Limits, tableau: Tableau, size: int, place: int, v
     cross, norm, _, loadings, inverse, coefficients, terms, _ = tableau
     price, floor, rank, span, family_knots, total_knots = limits
     layout, family, kinds = grid.layout, grid.family, grid.kinds
+    # `top` starts finite, so that an infinite price is never met.
     best, top, low, high, slack, pull = terms[place], -1e300, 0, len(cross), 0.0, 0.0
     if best >= 0:
         f, slack = family[best // kinds], 1.0 / inverse[place, place]

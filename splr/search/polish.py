@@ -6,16 +6,18 @@ with the others free to move.
 """
 
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from splr.search.candidates import Prices, spacing
+from splr.search.flattening import flattened, turned
 from splr.search.jumps import relocate_jumps
-from splr.search.kernels import ABOVE, BELOW, LINEAR, STEP
+from splr.search.kernels import ABOVE, LINEAR, STEP
 from splr.search.least_squares import (
     Fit,
     System,
@@ -23,7 +25,6 @@ from splr.search.least_squares import (
     fit_system,
     inequalities,
     normal_equations,
-    segment_slopes,
     solve,
 )
 from splr.search.problem import Piece, Problem
@@ -53,18 +54,18 @@ def slopes_of_bends(pieces: Sequence[Piece]) -> set[Piece]:
     return {Piece(variable, LINEAR) for variable in {piece.variable for piece in pieces if piece.is_bend}}
 
 
-def _turned(state: State, pieces: list[Piece]) -> System:
-    """The system of `pieces`, some of them the state's hinges turned downward, without another pass over the rows."""
-    places, system = {piece: place for place, piece in enumerate(state.pieces)}, state.system
-    mixing, offsets = np.zeros((len(pieces), len(system.cross))), np.zeros(len(pieces))
-    for row, piece in enumerate(pieces):
-        if piece in places:
-            mixing[row, places[piece]] = 1.0
-        else:  # max(0, knot - x) = max(0, x - knot) - x + knot
-            mixing[row, [places[piece._replace(kind=ABOVE)], places[Piece(piece.variable, LINEAR)]]] = 1.0, -1.0
-            offsets[row] = piece.knot
-    gram, centres = mixing @ system.gram @ mixing.T, mixing @ system.centres + offsets
-    return system._replace(gram=gram, cross=mixing @ system.cross, centres=centres)
+def _zigzag_factors(state: State) -> np.ndarray:
+    """By piece: a bend costs more for each time, after the first, that its line changes direction."""
+    factors, lines = np.ones(len(state.pieces)), defaultdict(list)
+    for place, (piece, value) in enumerate(zip(state.pieces, state.coefficients.tolist(), strict=True)):
+        if piece.is_bend or piece.kind == LINEAR:
+            lines[piece.variable].append((piece.is_bend, piece.knot, value, place))
+    for line in lines.values():
+        if len(line) > 2:
+            _, _, changes, places = zip(*sorted(line), strict=True)
+            turns = sum(before * after < 0 for before, after in pairwise(accumulate(changes)))
+            factors[list(places[1:])] += max(turns - 1, 0)
+    return factors
 
 
 def _crowds(knot: float, other: float, low: float, high: float) -> bool:
@@ -81,7 +82,7 @@ class Polisher:
     tolerance: float = 0.3
     #: The residual variance, if the problem's own target is a smoothed one.
     variance: float | None = None
-    #: Whether knots keep a unit of `spacing` between them.
+    #: Whether knots keep a unit of `spacing` between them, and cost more in a zigzag.
     spaced: bool = False
 
     def state(self, pieces: list[Piece]) -> State:
@@ -164,6 +165,8 @@ class Polisher:
         """The place of the term that least earns its price, by how much it does, and that price."""
         bent = slopes_of_bends(state.pieces) | kept
         worth = self.unit(state) * np.array([-np.inf if piece in bent else prices.of(piece) for piece in state.pieces])
+        if self.spaced:
+            worth *= _zigzag_factors(state)
         margins = self.losses(state, worth) - worth
         place = int(margins.argmin())
         return place, margins[place], worth[place]
@@ -267,30 +270,10 @@ class Polisher:
         return state
 
     def finish(self, state: State, price: float) -> Fit:
-        pieces = self._flattened(state, price)
+        own = state.system.part(range(len(state.pieces)))
+        pieces = flattened(self.problem, state.pieces, own, state.coefficients, price * self.unit(state))
         if state.movable and state.error < NEGLIGIBLE * state.system.total:
             # The error is too small to measure any more, but one more step still doubles the knots' digits.
             state = self.state(pieces)
             return fit_pieces(self.problem, self._moved(state, solve(state.system, state.bounds), 1.0))
-        return fit_system(self.problem, pieces, _turned(state, pieces))
-
-    def _flattened(self, state: State, price: float) -> list[Piece]:
-        """Save a term on each broken line that has a segment as good as flat, by pointing its hinges away from it."""
-        pieces, size = list(state.pieces), len(state.pieces)
-        inverse = np.linalg.inv(state.system.gram[:size, :size])
-        coefficients, allowance = state.coefficients, price * self.unit(state)
-        for variable in sorted({piece.variable for piece in pieces if piece.is_bend}):
-            slopes = segment_slopes(state.pieces, variable)
-            pulls = slopes @ inverse
-            spreads = np.abs((pulls * slopes).sum(axis=1)) + 1e-300
-            losses = (slopes @ coefficients) ** 2 / spreads
-            rule = self.problem.rules[variable]
-            flat = 0 if rule.flat_first else len(losses) - 1 if rule.flat_last else int(losses.argmin())
-            if losses[flat] >= allowance or (rule.fixed and not rule.limits_slopes):
-                continue
-            coefficients = coefficients - pulls[flat] * (slopes[flat] @ coefficients) / spreads[flat]
-            inverse = inverse - pulls[flat][:, None] * pulls[flat] / spreads[flat]
-            left = sorted(piece for piece in pieces if piece.is_bend and piece.variable == variable)[:flat]
-            pieces.remove(Piece(variable, LINEAR))
-            pieces = [piece._replace(kind=BELOW) if piece in left else piece for piece in pieces]
-        return pieces
+        return fit_system(self.problem, pieces, turned(state.pieces, own, pieces))

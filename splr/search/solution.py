@@ -8,7 +8,7 @@ import numpy as np
 
 from splr.search.averaging import Average
 from splr.search.candidates import Prices
-from splr.search.folds import CrossValidation
+from splr.search.folds import SMALL_TABLE, CrossValidation
 from splr.search.kernels import LINEAR
 from splr.search.least_squares import Fit
 from splr.search.paths import Path, find_path
@@ -98,6 +98,12 @@ class Plain:
             # The later terms only patch the grid and crowd the real knots, which may settle better without them.
             near = np.flatnonzero(path.errors[path.forced : self._size] < 100 * path.errors[self._size]) + path.forced
             states += [polisher.tidy(path.at(size), prices) for size in near[:4]]
+        slopes = [Piece(variable, LINEAR) for variable in range(len(self.problem.rules))]
+        if 2 < len(slopes) < self.problem.rows / 2 < SMALL_TABLE / 2:
+            # Among few rows, inputs that matter only together can lose every single step to a lucky rival.
+            straight = polisher.state(list(dict.fromkeys(slopes + self.problem.required)))
+            if straight.error < states[0].error / 2:
+                states.append(polisher.tidy(straight.pieces, prices))
         unit = min(map(polisher.unit, states))
         return min(states, key=lambda state: state.error / unit + sum(map(prices.of, state.pieces)))
 
@@ -114,10 +120,13 @@ class Plain:
         return self.unexplained < 1e-9
 
     @property
+    def may_be_quiet(self) -> bool:
+        """The path's own error rules out most tables before any knot has been settled."""
+        return self.path.errors[self._size] <= 1.5 * QUIET * self.path.errors[0]
+
+    @property
     def is_quiet_and_clear(self) -> bool:
-        # The path's own error rules out most tables before any knot has been settled.
-        errors = self.path.errors
-        return errors[self._size] <= 1.5 * QUIET * errors[0] and self.unexplained < QUIET and self.is_clear_cut
+        return self.may_be_quiet and self.unexplained < QUIET and self.is_clear_cut
 
     @property
     def is_beyond_averaging(self) -> bool:
@@ -169,17 +178,31 @@ def solve_automatic(average: Average, whole: Callable[[], Problem]) -> Solution:
             return plain.solution(whole)
     plan = replace(plan, most_terms=min(validation.best_size + REJECTED_SIZES, plan.most_terms))
     plain = Plain(validation, find_path(validation.candidates, problem, plan), problem)
-    followed = _follow_average(average, plain) if is_averaged(problem) and not plain.is_beyond_averaging else None
-    return followed or plain.solution(whole)
+    if not is_averaged(problem):
+        return plain.solution(whole)
+    # Where the data are plainly curved and noisy, the few bends of the plain fit need not even be settled.
+    if not (average.additive or plain.may_be_quiet) and average.smooth_lead >= SURE_LEAD:
+        return _follow(average)[0]
+    return (None if plain.is_beyond_averaging else _follow_if_better(average, plain)) or plain.solution(whole)
 
 
-def _follow_average(average: Average, plain: Plain) -> Solution | None:
-    """None if the plain fit is clearly the better: its bends are sharp, and the average blurs them."""
+def _follow(average: Average) -> tuple[Solution, Polisher, Prices]:
+    """The equation that follows the average, with what it was settled and priced by."""
     validation, (path, plan, size) = average.validation, average.follow()
     problem, ordered = validation.problem, validation.candidates.ordered
     followed = replace(problem, y=path.problem.y[-len(problem.y) :])
     polisher = Polisher(path.problem, ordered, plan.edge, variance=plan.least_variance, spaced=True)
     fit = polisher.finish(polisher.tidy(path.at(size), plan.prices), plan.prices.slope)
+    reason = "Further terms brought the equation no closer to the average of the cross-validated fits."
+    reason = TOO_LONG if size == plan.most_terms else reason
+    path = replace(path, problem=followed)
+    return Solution(fit, followed, path, size, validation, average.followed_held_out, reason), polisher, plan.prices
+
+
+def _follow_if_better(average: Average, plain: Plain) -> Solution | None:
+    """None if the plain fit is clearly the better: its bends are sharp, and the average blurs them."""
+    solution, polisher, prices = _follow(average)
+    problem, fit = average.validation.problem, solution.fit
 
     def gain(rival: Fit) -> float:
         """In residual variances, but from absolute errors, which a few huge rows cannot decide."""
@@ -189,15 +212,15 @@ def _follow_average(average: Average, plain: Plain) -> Solution | None:
     knots = count_knots(plain.fit.pieces)
     extra = count_knots(fit.pieces) - knots
     sharp = not average.additive and plain.is_clear_cut and average.smooth_lead < SURE_LEAD
-    if sharp and extra > 0 and gain(fit) < EXTRA_KNOT_GAIN * extra:
+    # With no sign of curvature on held-out rows, a further knot must pass the test that the plain fit's own did.
+    needed = EXTRA_KNOT_GAIN if average.smooth_lead > 0 else significant_prices(problem).knot
+    if sharp and extra > 0 and gain(fit) < needed * extra:
         # The data show no more bends than the plain fit has, so only slopes are taken from the average.
-        held = replace(polisher, problem=followed, tolerance=np.inf)
+        held = replace(polisher, problem=solution.fitted_to, tolerance=np.inf)
         slopes = [Piece(piece.variable, LINEAR) for piece in fit.pieces]
-        state = held.prune(held.state(with_slopes(plain.fit.pieces + slopes)), plan.prices._replace(knot=-np.inf))
-        fit = held.finish(state, plan.prices.slope)
+        state = held.prune(held.state(with_slopes(plain.fit.pieces + slopes)), prices._replace(knot=-np.inf))
+        fit = held.finish(state, prices.slope)
     suspect = plain.is_clear_cut or extra > knots
     if gain(fit) < -(SHRINKAGE_LOSS * (len(plain.fit.pieces) + 1) if suspect else problem.rows):
         return None
-    reason = "Further terms brought the equation no closer to the average of the cross-validated fits."
-    reason = TOO_LONG if size == plan.most_terms else reason
-    return Solution(fit, followed, replace(path, problem=followed), size, validation, average.followed_held_out, reason)
+    return replace(solution, fit=fit)

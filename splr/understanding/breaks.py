@@ -5,6 +5,8 @@ best knot's gain is held against the best gains found by the same search on data
 fit's residuals with random signs (a wild bootstrap), which also keeps any unequal scatter.
 """
 
+from collections.abc import Iterable
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -23,7 +25,7 @@ CANDIDATES = np.linspace(0.05, 0.95, 31)  # Quantiles of each input that are tri
 MAX_ROWS = 4000
 DRAWS = 999
 # Webb's six multipliers, with mean 0 and variance 1: signs alone have too few patterns when groups are few.
-MULTIPLIERS = np.outer([-1, 1], np.sqrt([0.5, 1, 1.5])).ravel()
+MULTIPLIERS = np.outer([-1, 1], np.sqrt([0.5, 1, 1.5])).ravel().astype(np.float32)
 
 
 def break_test(
@@ -48,19 +50,26 @@ def break_test(
     bendable = {name: axis for name, axis in axes.items() if len(np.unique(axis)) > 2}
 
     units = sample.units
-    draws = np.random.default_rng(random_state).choice(MULTIPLIERS, (units.max() + 1, DRAWS))[units]
-    response = (sample.response - sample.response.mean()) * roots[:, 0]
+    draws = MULTIPLIERS[
+        np.random.default_rng(random_state).integers(len(MULTIPLIERS), size=(units.max() + 1, DRAWS), dtype=np.uint8)[
+            units
+        ]
+    ]
+    squares, response = draws**2, (sample.response - sample.response.mean()) * roots[:, 0]
+    terms = equation.basis(sample.frame) * roots
 
-    def test(null: np.ndarray, names: list[str]) -> tuple[float, float]:
-        hinges = [np.maximum(0, axes[name][:, None] - np.quantile(axes[name], CANDIDATES)) * roots for name in names]
-        return _best_knot_test(column_space(null), hinges, response, draws)
+    @lru_cache(maxsize=2)  # Inputs that have no term are all tested against the same equation.
+    def null(places: tuple[int, ...]) -> _Null:
+        return _Null(column_space(np.c_[straight, terms[:, list(places)]]), response, draws, squares)
 
-    rows = [(ANY_INPUT, *test(straight, list(bendable)))]
-    if len(equation.inputs) > 1:
-        terms = equation.basis(sample.frame) * roots
-        for name in bendable:
-            elsewhere = [len(term.factors) > 1 or term.factors[0].variable != name for term in equation.terms]
-            rows.append((name, *test(np.c_[straight, terms[:, elsewhere]], [name])))
+    def hinges(name: str) -> np.ndarray:
+        return np.maximum(0, axes[name][:, None] - np.quantile(axes[name], CANDIDATES)) * roots
+
+    rows = [(ANY_INPUT, *null(()).test(map(hinges, bendable)))]
+    alone = [term.factors[0].variable if len(term.factors) == 1 else None for term in equation.terms]
+    for name in bendable if len(equation.inputs) > 1 else ():
+        elsewhere = tuple(place for place, variable in enumerate(alone) if variable != name)
+        rows.append((name, *null(elsewhere).test([hinges(name)])))
     return pd.DataFrame(rows, columns=["input", "gain", "p_value"])
 
 
@@ -79,23 +88,37 @@ def _straight_columns(equation: Equation, frame: pd.DataFrame) -> tuple[dict[str
     return axes, indicators
 
 
-def _best_knot_test(
-    null: np.ndarray, hinges: list[np.ndarray], response: np.ndarray, draws: np.ndarray
-) -> tuple[float, float]:
-    """The best hinge's gain and its p-value; NaN where the rows leave no room for a knot."""
-    if not hinges or len(response) < null.shape[1] + 3:
-        return np.nan, np.nan
-    residuals = response - null @ (null.T @ response)
-    if residuals @ residuals <= 1e-20 * (response @ response):
-        return 0.0, 1.0
-    # Fitting shrinks a row's residual by its leverage; undo that before resampling.
-    unshrunk = residuals / np.sqrt(np.maximum(1 - np.einsum("ij,ij->i", null, null), 1e-8))
-    errors = np.c_[residuals, unshrunk[:, None] * draws]
-    best = np.zeros(errors.shape[1])
-    for candidates in hinges:
-        new = candidates - null @ (null.T @ candidates)
-        lengths = np.linalg.norm(new, axis=0)
-        usable = lengths > 1e-8 * np.linalg.norm(candidates, axis=0)
-        best = np.maximum(best, (((new[:, usable] / lengths[usable]).T @ errors) ** 2).max(axis=0, initial=0))
-    gains = best / np.maximum((errors**2).sum(axis=0) - ((null.T @ errors) ** 2).sum(axis=0), 1e-300)
-    return float(gains[0]), float(np.mean(gains >= gains[0]))
+class _Null:
+    """A fit without the bend in question, to the data and to each draw of its residuals."""
+
+    def __init__(self, basis: np.ndarray, response: np.ndarray, draws: np.ndarray, squares: np.ndarray) -> None:
+        self.basis, self.draws = basis, draws
+        self.residuals = response - basis @ (basis.T @ response)
+        self.error = self.residuals @ self.residuals
+        self.is_exact = self.error <= 1e-20 * (response @ response)
+        # Fitting shrinks a row's residual by its leverage; undo that before resampling.
+        leverage = np.einsum("ij,ij->i", basis, basis)
+        self.unshrunk = self.residuals / np.sqrt(np.maximum(1 - leverage, 1e-8) * (self.error or 1.0))
+        totals = (self.unshrunk**2).astype(draws.dtype) @ squares
+        self.drawn_errors = np.maximum(totals - self._drawn_gains(basis).sum(axis=0), 1e-30)
+
+    def _drawn_gains(self, columns: np.ndarray) -> np.ndarray:
+        """Columns x draws, for columns of unit length."""
+        return ((columns.T * self.unshrunk).astype(self.draws.dtype) @ self.draws) ** 2
+
+    def test(self, hinges: Iterable[np.ndarray]) -> tuple[float, float]:
+        """The best hinge's gain and its p-value; NaN where the rows leave no room for a knot."""
+        gains, drawn = [], np.zeros(DRAWS)
+        for candidates in hinges:
+            new = candidates - self.basis @ (self.basis.T @ candidates)
+            lengths = np.linalg.norm(new, axis=0)
+            usable = lengths > 1e-8 * np.linalg.norm(candidates, axis=0)
+            new = new[:, usable] / lengths[usable]
+            gains.append(((self.residuals @ new) ** 2).max(initial=0))
+            drawn = np.maximum(drawn, self._drawn_gains(new).max(axis=0, initial=0))
+        if not gains or len(self.basis) < self.basis.shape[1] + 3:
+            return np.nan, np.nan
+        if self.is_exact:
+            return 0.0, 1.0
+        gain = float(max(gains) / self.error)
+        return gain, (1 + np.count_nonzero(drawn / self.drawn_errors >= gain)) / (1 + DRAWS)

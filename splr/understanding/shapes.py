@@ -92,12 +92,15 @@ def effects(model: "SPLRegressor", X: ArrayLike, y: ArrayLike, max_points: int =
 
     def chart(x: np.ndarray, total: np.ndarray, index: pd.Index | None = None) -> pd.DataFrame:
         labels = np.where(pd.isna(x), BLANK, x) if x.dtype == object else x
-        return pd.DataFrame({"x": labels, "y": np.exp(total) if equation.log_target else total}, index=index)
+        return pd.DataFrame(
+            {"x": labels, "y": np.exp(total) if equation.log_target else total}, index=index, copy=False
+        )
 
     found = {}
     for name, profile in profiles(equation, sample.frame).items():
         values = shown_profiles[name].values
-        points = chart(values, profile.at(values) + residuals, shown.frame.index).dropna()
+        drawn = slice(None) if profile.is_category else ~np.isnan(values)
+        points = chart(values[drawn], (profile.at(values) + residuals)[drawn], shown.frame.index[drawn])
         if profile.is_category:
             levels = pd.Series(profile.values, dtype=object).drop_duplicates().sort_values().to_numpy()
             line, knots = chart(levels, profile.at(levels)), np.empty(0)

@@ -2,6 +2,7 @@ import os
 import pickle
 import subprocess
 import sys
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -127,3 +128,30 @@ def test_degenerate_tables_give_the_mean(form):
     assert SPLRegressor(form=form).fit(X, np.full(20, 0.7)).predict(X) == pytest.approx(0.7)
     assert np.ptp(SPLRegressor(form=form).fit(X * 0 + 1, y).predict(X)) == 0
     assert np.isfinite(SPLRegressor(form=form).fit(X[:2], y[:2]).predict(X)).all()
+
+
+@pytest.mark.parametrize("options", [{}, {"form": "log target", "round_knots": True}, {"n_knots": 2}])
+def test_equation_for_is_the_equation_of_a_fit(options):
+    X, y = table()
+    model, y = SPLRegressor(**options), y - y.min() + 1
+    equation = model.equation_for(X, y)
+    assert not hasattr(model, "equation_")
+    np.testing.assert_allclose(equation.predict(X), model.fit(X, y).predict(X), rtol=1e-12)
+
+
+def test_levels_cost_no_column_each():
+    random, rows = np.random.default_rng(0), 100_000
+    codes, x = random.integers(150, size=rows), random.uniform(size=rows)
+    X, truth = pd.DataFrame({"lab": codes.astype(str), "x": x}), 3 * (codes == 7) - 2 * (codes == 70) + x
+    model = SPLRegressor().fit(X[:50], truth[:50])
+    tracemalloc.start()
+    predicted = model.fit(X, truth + random.normal(0, 0.1, rows)).predict(X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    np.testing.assert_allclose(predicted, truth, atol=0.03)
+    assert peak < 150 * rows * 8 / 3
+
+
+def test_importing_leaves_the_garbage_collector_as_it_was():
+    source = "import gc; from splr import SPLRegressor; assert gc.isenabled() and not gc.get_freeze_count()"
+    subprocess.run([sys.executable, "-c", source], check=True)

@@ -8,6 +8,7 @@ import pytest
 
 from splr.errors import InputError
 from splr.export import term_label, write_equation
+from splr.export.rounding import round_equation
 from splr.terms import Equation, Factor, Input, Term
 from splr.validity import Validity
 
@@ -84,3 +85,14 @@ def test_labels_are_short_but_tell_close_knots_apart():
 def test_an_unknown_style_lists_the_known(cases):
     with pytest.raises(InputError, match="text, latex, excel, python"):
         write_equation(cases[0].equation, "word")
+
+
+def test_every_one_of_very_many_levels_keeps_its_digits():
+    levels = tuple(f"lab {code}" for code in range(5000))
+    rows = pd.DataFrame({"lab": levels})
+    for level in levels[:3]:
+        equation = Equation(
+            "y", (Input("lab", levels),), 0.0, (Term(1234.567, (Factor("lab", "level", level=level),)),)
+        )
+        rounded = round_equation(equation, Validity.of(rows), 1.0)
+        np.testing.assert_allclose(rounded.predict(rows), equation.predict(rows), atol=1e-3)

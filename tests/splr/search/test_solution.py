@@ -112,3 +112,22 @@ def test_averaged_lines_neither_zigzag_nor_shoot_off_at_their_ends():
     for knots in model.knots_.values():
         assert np.diff([knot for knot in knots if 5.5 < knot < 9.5]).min() > 0.1
     assert abs(model.predict([[4, 7]])[0] - y.mean()) < 3 * np.ptp(y)
+
+
+def test_a_corner_between_grid_knots_is_one_knot_on_a_long_table():
+    random = np.random.default_rng(1)
+    X = random.uniform(size=(30_000, 6))
+    y = (hinge(X - 0.3) - 1.7 * hinge(X - 0.7)) @ random.uniform(3, 8, 6) + random.normal(0, 0.3, len(X))
+    np.testing.assert_allclose(list(SPLRegressor().fit(X, y).knots_.values()), [[0.3, 0.7]] * 6, atol=0.02)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_an_exact_sum_is_found_among_near_copies_and_its_interval_covers(seed):
+    random = np.random.default_rng(seed)
+    parts = random.lognormal(3, 0.7, (240, 3))
+    y = parts.sum(axis=1)
+    X = np.c_[parts, y[:, None] * random.lognormal(0, 0.1, (240, 9))]
+    model = SPLRegressor().fit(X[:40], y[:40])
+    low, high = model.predict_interval(X[40:]).T
+    assert model.n_terms_ == 4
+    assert np.mean((low <= y[40:]) & (y[40:] <= high)) >= 0.86
