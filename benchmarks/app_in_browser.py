@@ -12,6 +12,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -42,20 +43,20 @@ def arrive(browser: Browser, address: str) -> tuple[Page, float]:
     return page, seconds
 
 
-def peak_memory(server: subprocess.Popen) -> float:
-    return int(Path(f"/proc/{server.pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1e3
+def megabytes(pid: int, field: str) -> float:
+    return int(Path(f"/proc/{pid}/status").read_text().split(f"{field}:")[1].split()[0]) / 1e3
 
 
-def peak_with_renderer(server: subprocess.Popen, done: Callable[[], Any], page: Page) -> float:
-    """The most that the server and the process that draws its charts hold together."""
-    peak, listing = 0.0, ["ps", "-o", "rss=,args=", "--pid", str(server.pid), "--ppid", str(server.pid)]
-    deadline = time.monotonic() + 300
+def peaks_with_renderer(server: subprocess.Popen, done: Callable[[], Any], page: Page) -> list[float]:
+    """The most that the server and its renderer hold together: in all, and without the code that a host can reread."""
+    peaks, deadline = [0.0, 0.0], time.monotonic() + 300
     while not done() and time.monotonic() < deadline:
-        lines = subprocess.check_output(listing, text=True).splitlines()
-        if any("renderer" in line for line in lines):
-            peak = max(peak, sum(int(line.split()[0]) for line in lines) / 1e3)
+        found = subprocess.run(["pgrep", "-P", str(server.pid), "-f", "renderer"], capture_output=True).stdout.split()
+        with suppress(OSError, IndexError):  # The renderer has just ended.
+            now = [sum(megabytes(int(pid), field) for pid in (server.pid, *found)) for field in ("VmRSS", "RssAnon")]
+            peaks = list(map(max, peaks, now))
         page.wait_for_timeout(200)
-    return peak
+    return peaks
 
 
 def press(page: Page, name: str) -> None:
@@ -85,7 +86,7 @@ def one_visitor(browser: Browser, address: str, server: subprocess.Popen) -> Non
         choice = page.get_by_text(job, exact=True).first
         clicks.append(timed(lambda choice=choice: choice.dispatch_event("click"), page, sign))
     print(f"a click with 100,000 rows loaded: {statistics.median(clicks):.2f} s")
-    print(f"one visitor: the server's peak memory: {peak_memory(server):.0f} MB")
+    print(f"one visitor: the server's peak memory: {megabytes(server.pid, 'VmHWM'):.0f} MB")
 
 
 def five_visitors(browser: Browser, address: str, server: subprocess.Popen) -> None:
@@ -104,9 +105,9 @@ def five_visitors(browser: Browser, address: str, server: subprocess.Popen) -> N
     pages[2].get_by_role("link", name="Export").click()
     with pages[2].expect_download() as download:
         pages[2].get_by_role("button", name="Everything").click()
-        together = peak_with_renderer(server, download.is_done, pages[2])
-    print(f"five visitors: the server's peak memory: {peak_memory(server):.0f} MB")
-    print(f"five visitors: the server and its renderer while a report is drawn: {together:.0f} MB")
+        together, data = peaks_with_renderer(server, download.is_done, pages[2])
+    print(f"five visitors: the server's peak memory: {megabytes(server.pid, 'VmHWM'):.0f} MB")
+    print(f"five visitors: with its renderer during a report: {together:.0f} MB, of which {data:.0f} MB is data")
 
 
 def main() -> None:

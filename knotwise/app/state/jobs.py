@@ -54,10 +54,10 @@ class Job:
                 try:
                     self._run()
                 finally:
-                    return_freed_memory()
                     _slots.release()
         finally:
             self.finished.set()
+            return_freed_memory()
 
     def _take_a_slot(self) -> bool:
         """In the order of arrival, with extra jobs last. False if it is stopped while it waits."""
