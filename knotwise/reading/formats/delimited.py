@@ -19,7 +19,7 @@ from splr.errors import InputError
 _NEVER_IN_TEXT = "\x1f"
 _SAMPLE = 200_000
 _END = "\x1e"
-_BLOCK = 1 << 22
+_BLOCK = 1 << 23
 _LINE_END = re.compile(rb"\r\n?|\n")
 
 

@@ -1,10 +1,10 @@
 """Tells a file's format from its first bytes, since extensions are often wrong."""
 
 import io
+import mmap
 import re
 from pathlib import Path
 from statistics import median_high
-from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -36,30 +36,29 @@ def load(source: str | Path | bytes) -> tuple[pa.Buffer, str]:
     try:
         with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file:
             stream = file if file.seekable() else io.BytesIO(file.read(MAX_BYTES + 1))  # a pipe
-            check_bytes(size := stream.seek(0, io.SEEK_END))
+            check_bytes(stream.seek(0, io.SEEK_END))
             stream.seek(0)
             start = stream.read(_START)
             kind = _format_of(start)
             if kind == "text" and len(start) == _START:
                 _check_extent(stream, start)
-            stream.seek(0)
-            if isinstance(source, bytes):
-                return pa.py_buffer(source), kind
-            data = pa.allocate_buffer(size)  # Arrow's memory comes in large pages, which fill several times faster
-            return data[: stream.readinto(data)], kind
+            if isinstance(stream, io.BytesIO):
+                return pa.py_buffer(stream.getvalue()), kind
+            return pa.py_buffer(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_COPY)), kind
     except OSError as error:
         raise InputError(f"The file cannot be opened: {error.strerror}.") from None
 
 
-def _check_extent(stream: BinaryIO, start: bytes) -> None:
+def _check_extent(stream: io.BufferedIOBase, start: bytes) -> None:
     """Counts a long text's lines, and its columns by the scarcest separator that most lines have."""
     lines = start.splitlines()[-100:]
     usual = [median_high(line.count(separator) for line in lines) for separator in b",;\t|"]
     width = min(filter(None, usual), default=0) + 1 if any(usual) else median_high(len(line.split()) for line in lines)
     line_end = b"\n" if b"\n" in start else b"\r"
     rows = start.count(line_end) - 1
-    while block := stream.read(_BLOCK):
-        rows += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(line_end)))
+    block = np.empty(_BLOCK, np.uint8)
+    while size := stream.readinto(block.data):
+        rows += int(np.count_nonzero(block[:size] == ord(line_end)))
         check_shape(rows, width)
 
 

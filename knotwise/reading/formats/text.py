@@ -4,6 +4,7 @@ import codecs
 import re
 
 import charset_normalizer
+import numpy as np
 import pyarrow as pa
 
 from knotwise.reading.cells import matches, spread
@@ -76,8 +77,9 @@ def _split(utf8: pa.Buffer, separator: str) -> Grid:
 def _as_utf8(data: pa.Buffer, encoding: str | None) -> tuple[pa.Buffer, str]:
     if encoding is None:
         # Later blocks of plain ASCII say nothing of the encoding, and copying them costs as much as splitting them.
-        blocks = (data[start : start + _BLOCK].to_pybytes() for start in range(0, len(data), _BLOCK))
-        telling = next(blocks) + b"".join(block for block in blocks if not block.isascii())
+        starts = np.arange(0, len(data), _BLOCK)
+        wanted = (starts == 0) | (np.maximum.reduceat(np.frombuffer(data, np.uint8), starts) > 127)
+        telling = b"".join(data[start : start + _BLOCK] for start in starts[wanted].tolist())
         # With no chunk to judge as prose, which a table is not, the first of these encodings that is valid wins.
         match = charset_normalizer.from_bytes(
             telling, steps=1, chunk_size=0, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False

@@ -19,18 +19,18 @@ def intruders(page: Page, rows: np.ndarray, header: Header) -> dict[int, str]:
         return found
     heading_rows = header.name_rows + ([] if header.units_row is None else [header.units_row])
     headings = [page.grid.row(row) for row in heading_rows]
-    wordy = rows[page.misplaced[rows] > 0]
+    wordy = rows[(page.misplaced > 0)[rows]]
     for heading, cells in zip(heading_rows, headings, strict=True):
         alike = wordy[(page.kinds[wordy] == page.kinds[heading]).all(axis=1)]
         found |= {int(row): "repeats the header" for row in alike if page.grid.row(row) == cells}
-    last_typical = np.max(rows[page.typical[rows]], initial=-1)
-    narrow = 2 * page.filled[rows] <= page.dense.sum() + 1
-    suspect = (page.figures[rows] == 0) | ((page.words[rows] > 0) & ~page.typical[rows] & narrow)
+    narrow = 2 * page.filled <= page.dense.sum() + 1
+    suspects = rows[((page.figures == 0) | ((page.words > 0) & ~page.typical & narrow))[rows]]
     # Symbols or a logger's remarks may follow the units.
     for row in rows[: min(np.argmax(page.figures[rows] > 0), 3)]:
         if page.misplaced[row] > 1 and page.words[row] >= page.dense.sum() and not page.is_familiar(row):
             found.setdefault(int(row), "a further row of the header")
-    for row in map(int, rows[suspect]):
+    last_typical = np.max(rows, where=page.typical[rows], initial=-1)
+    for row in map(int, suspects):
         if row not in found and (reason := _why_not_data(page, row, below_the_data=row > last_typical)):
             found[row] = reason
     return found
@@ -81,7 +81,7 @@ def broken_lines(page: Page, rows: np.ndarray, header: Header) -> dict[int, str]
 
 def _overlong(page: Page, rows: np.ndarray, header: Header) -> np.ndarray:
     fields = page.grid.fields
-    if fields is None:
+    if fields is None or fields.min() == len(page.grid.columns):
         return rows[:0]
     usual = int(np.bincount(fields[rows]).argmax())
     width = int(fields[header.name_rows[-1]]) if header.name_rows else usual

@@ -1,7 +1,7 @@
 """A grid seen from a distance: each cell is only empty, a blank mark, a value or a word."""
 
 import re
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pyarrow as pa
@@ -48,12 +48,12 @@ def _obvious_kinds(chunk: pa.Array) -> np.ndarray:
     data, starts = bytes_of(chunk)
     if not len(data):
         return np.full(len(chunk), EMPTY, np.uint8)
-    starts = starts.astype(np.intp)
-    first = data.take(starts[:-1], mode="clip")
-    starts -= 1
-    last = data.take(starts[1:], mode="clip")
     # In ASCII the signs and the point come just before the digits, and unsigned bytes wrap around below zero.
-    kinds = WORD - ((first - ord("+") <= ord("9") - ord("+")) & (last - ord("0") <= 9)).view(np.uint8)
+    figure = data.take(np.subtract(starts[1:], 1, dtype=np.intp), mode="clip") - ord("0") <= 9
+    text = data[starts[0] : starts[-1]]
+    if len(text) and (text.min() < ord("+") or text.max() > ord("9")):
+        figure &= data.take(starts[:-1], mode="clip") - ord("+") <= ord("9") - ord("+")
+    kinds = WORD - figure.view(np.uint8)
     return kinds * mask(chunk.is_valid()) if chunk.null_count else kinds
 
 
@@ -62,15 +62,15 @@ class Page:
 
     def __init__(self, grid: Grid, kinds: np.ndarray, among: np.ndarray) -> None:
         self.grid, self.kinds = grid, kinds
-        self.figures, self.words = _per_row(kinds.T, FIGURE), _per_row(kinds.T, WORD)
-        self.filled = kinds.shape[1] - _per_row(kinds.T, EMPTY)
+        counted = each(partial(_per_row, kinds.T), (FIGURE, WORD, EMPTY), len(kinds))
+        self.figures, self.words, self.filled = counted[0], counted[1], kinds.shape[1] - counted[2]
         # The row that holds the median value stands for the table: a long preamble holds few values.
         counts = np.bincount(self.figures[among], minlength=1)
         held = np.cumsum(counts * np.arange(len(counts)))
         usual = np.searchsorted(held, held[-1] / 2)
         typical = among & (self.figures > usual / 2) if usual else among
-        self.numeric = _per_column(kinds, FIGURE, typical) > _per_column(kinds, WORD, typical)
-        self.dense = 2 * _per_column(kinds, EMPTY, typical) < typical.sum()
+        figures, words, empty = each(partial(_per_column, kinds, typical), (FIGURE, WORD, EMPTY), len(kinds))
+        self.numeric, self.dense = figures > words, 2 * empty < np.count_nonzero(typical)
         labels = kinds.T[~self.numeric]
         self.misplaced = self.words - _per_row(labels, WORD)  # words where values belong
         self.measured = self.figures - _per_row(labels, FIGURE)
@@ -105,7 +105,7 @@ def _per_row(columns: np.ndarray, kind: int) -> np.ndarray:
     return counts.astype(np.int16)
 
 
-def _per_column(kinds: np.ndarray, kind: int, rows: np.ndarray) -> np.ndarray:
+def _per_column(kinds: np.ndarray, rows: np.ndarray, kind: int) -> np.ndarray:
     return np.array([np.count_nonzero((column == kind) & rows) for column in kinds.T])
 
 
