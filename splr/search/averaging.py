@@ -22,7 +22,7 @@ from splr.search.smoother import Smoother
 CURVED_PRICES = Prices(0.15, 0.2, 0.6)
 SHARP_PRICES = Prices(0.15, 3.0, 1.0)
 #: However many rows there are, a term must remove this share of the squared error to be worth a reader's time.
-LEAST_SHARE = 0.002
+LEAST_SHARE = 0.0015
 #: The average has no noise, so a segment that follows it needs few rows.
 FOLLOWER_EDGE = 3
 #: How far outside the data a probe lies, in standard deviations, and its weight beside a row's.

@@ -60,8 +60,10 @@ def _zigzag_factors(state: State) -> np.ndarray:
     for place, (piece, value) in enumerate(zip(state.pieces, state.coefficients.tolist(), strict=True)):
         if piece.is_bend or piece.kind == LINEAR:
             lines[piece.variable].append((piece.is_bend, piece.knot, value, place))
-    for line in lines.values():
-        if len(line) > 2:
+    # A variable in a product has no direction of its own.
+    combined = {factor.variable for piece in state.pieces if piece.parent for factor in (piece, piece.parent)}
+    for variable, line in lines.items():
+        if len(line) > 2 and variable not in combined:
             _, _, changes, places = zip(*sorted(line), strict=True)
             turns = sum(before * after < 0 for before, after in pairwise(accumulate(changes)))
             factors[list(places[1:])] += max(turns - 1, 0)

@@ -18,9 +18,9 @@ from splr.search.least_squares import Fit, System, normal_equations
 from splr.search.problem import Piece, Problem
 
 SLOPE, HINGE, RAMP = range(3)
-MOST_RAMPS = 12
-MOST_HINGES = 4
-ALL_RAMPS = 100
+MOST_RAMPS = 20
+MOST_HINGES = 5
+ALL_RAMPS = 160
 ROUNDS = 3
 #: Each round goes this many times as far as MacKay's update, which creeps, and so does the work of two.
 STRIDE = 1.5
@@ -73,8 +73,7 @@ class Smoother(NamedTuple):
         systems, steadying = [self._system(problem)], _steadying(problem, pilot)
         if steadying.max() >= 2 * steadying.min():
             systems.append(self._system(replace(problem, w=problem.w * steadying)))
-        ridge = self._ridge(systems[0], problem)
-        weights = [_solve(system, ridge)[0] for system in systems]
+        weights = [_solve(system, self._ridge(system, problem))[0] for system in systems]
         intercepts = [system.y_centre - own @ system.centres for system, own in zip(systems, weights, strict=True)]
         return Fit(self.pieces, np.mean(weights, axis=0) @ self.mixing, float(np.mean(intercepts)))
 
