@@ -11,6 +11,8 @@ import numpy as np
 from splr.search.kernels import compiled
 
 RESTARTS_A_KNOT = 30
+#: Among so few points the best knots may be nowhere near any other minimum, and starting afresh costs little.
+FEW_POINTS = 60
 
 
 @compiled
@@ -89,7 +91,10 @@ def _search(x: np.ndarray, sums: np.ndarray, cuts: np.ndarray, knots: np.ndarray
         draw = draws[restart]
         for j in range(count + 2):
             trial_cuts[j] = cuts[j]
-        if restart % 2:
+        if points <= FEW_POINTS and restart % 3:
+            for j in range(1, count + 1):
+                trial_cuts[j] = int(draw[j] * points)
+        elif restart % 2:
             reach = 1.0 + 0.5 * draw[0] * np.sqrt(points)
             for j in range(1, count + 1):
                 trial_cuts[j] += int((2 * draw[j] - 1) * (reach + 1))
@@ -132,6 +137,6 @@ def best_knots(x: np.ndarray, y: np.ndarray, w: np.ndarray, start: list[float], 
         cuts = given
     knots = values[np.minimum(cuts, len(values) - 1)]
     # One knot is placed by the last scan alone, which tries every gap.
-    restarts = 0 if count == 1 else RESTARTS_A_KNOT * min(count, 10)
+    restarts = 0 if count == 1 else RESTARTS_A_KNOT * min(count, 10) * (3 if len(values) <= FEW_POINTS else 1)
     _search(values, sums, cuts, knots, np.random.default_rng(0).random((restarts, count + 1)))
     return knots[1:-1].tolist()

@@ -2,7 +2,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from splr import SPLRegressor
@@ -15,6 +15,7 @@ def error_at(x, y, w, knots):
 
 
 @given(st.integers(0, 10_000), st.sampled_from([1, 2]))
+@example(seed=5000, count=2)
 @settings(derandomize=True, max_examples=12, deadline=None)
 def test_one_input_is_never_worse_than_an_exhaustive_grid(seed, count):
     random = np.random.default_rng(seed)
