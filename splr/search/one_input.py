@@ -106,6 +106,8 @@ def _search(x: np.ndarray, sums: np.ndarray, cuts: np.ndarray, knots: np.ndarray
                     trial_cuts[j], trial_cuts[other] = trial_cuts[other], trial_cuts[j]
             trial_cuts[j] = min(max(trial_cuts[j], trial_cuts[j - 1] + 2), points - 2 * (count + 1 - j))
             trial_knots[j] = x[trial_cuts[j]]
+            if points <= FEW_POINTS:  # Gaps are wide, so the place within one matters too.
+                trial_knots[j] -= draw[0] * (trial_knots[j] - x[trial_cuts[j] - 1])
         error = _descend(x, sums, trial_cuts, trial_knots, near, 1e-4 * (total + best) / points + 1e-14 * total)
         if error < best:
             best = error
