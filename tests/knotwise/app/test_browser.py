@@ -80,10 +80,14 @@ class Visitor:
 
     def pick(self, label, option):
         box = self.page.get_by_role("combobox", name=label).first
+        # A list closes when the page scrolls, as it does while a fold is still opening, so bring the box to rest first.
+        box.scroll_into_view_if_needed()
+        self.settle()
         box.click()
         box.fill(option)
-        self.page.get_by_role("option", name=option, exact=True).click()
+        box.press("Enter")
         self.settle()
+        expect(box).to_have_value(option)
 
     def type(self, **fields):
         for label, text in fields.items():
