@@ -76,11 +76,12 @@ class InputSteps:
         return self._scaled(self._varying(self._filled(self._coded(frame))))
 
     def _choose_levels(self, counts: dict[Any, pd.Series], n_rows: int) -> None:
-        """The levels that get a dummy, and the `crowded` columns, in which some that recur have to go without."""
+        """Every level that recurs gets a dummy. A column too `crowded` for that keeps the fewest, and gains means."""
         many = {name: found[found > 1] for name, found in counts.items() if len(found) > _LEVELS_KEPT[0]}
         most = int(np.clip(_DUMMY_CELLS // (n_rows * max(1, len(many))), *_LEVELS_KEPT))
-        self.levels |= {name: recurring.nlargest(most).index for name, recurring in many.items()}
         self.crowded = [name for name, recurring in many.items() if len(recurring) > most]
+        for name, recurring in many.items():
+            self.levels[name] = recurring.nlargest(_LEVELS_KEPT[0] if name in self.crowded else most).index
 
     def _level_means(self, frame: pd.DataFrame, y: np.ndarray | None) -> np.ndarray:
         """The mean target of each row's level. A learning row's comes from other rows, or it would be overrated."""
