@@ -13,8 +13,8 @@ from automl.learners import lapack
 from automl.validation.fitting import counted_rows
 from splr.errors import InputError
 
-# A step costs the square of the number of weights, so a wider table is narrowed to this.
-_MOST_INPUTS = 16
+# A step costs the square of the number of weights, so a table wider than the first is narrowed to the second.
+_MOST_INPUTS, _NARROWED = 40, 16
 _PENALTY_EVERY = 3
 
 
@@ -40,12 +40,17 @@ class _Linearised:
 
 
 def _narrowing(X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """A map to the inputs that weigh most in a ridge regression, and to that regression's sum over all the rest."""
-    slopes = BayesianRidge().fit(X, y, weight).coef_
-    kept = np.argsort(-np.abs(slopes) * X.std(axis=0), kind="stable")[: _MOST_INPUTS - 1]
-    axes = np.zeros((len(slopes), _MOST_INPUTS))
+    """A map to the inputs that weigh most in a ridge regression, and to that regression's sum over all the rest.
+
+    An input also counts by the bend that it leaves in the errors, or one with an optimum in mid-range would be lost.
+    """
+    line = BayesianRidge().fit(X, y, weight)
+    slopes, errors, folded = line.coef_, y - line.predict(X), np.abs(X - X.mean(axis=0))
+    bends = (weight * errors) @ (folded - folded.mean(axis=0)) / len(y) / np.maximum(folded.std(axis=0), 1e-9)
+    kept = np.argsort(-np.hypot(slopes * X.std(axis=0), bends), kind="stable")[: _NARROWED - 1]
+    axes = np.zeros((len(slopes), _NARROWED))
     axes[:, -1] = slopes
-    axes[kept] = np.eye(_MOST_INPUTS)[:-1]
+    axes[kept] = np.eye(_NARROWED)[:-1]
     return axes
 
 

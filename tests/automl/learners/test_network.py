@@ -27,3 +27,10 @@ def test_it_learns_a_curve_and_not_noise():
     curve = NeuralNetwork().fit(X, X[:, 0] * X[:, 1] + rng.normal(0, 0.05, 150))
     assert curve.score(new, new[:, 0] * new[:, 1]) > 0.99
     assert NeuralNetwork().fit(X, rng.normal(size=150)).predict(new).std() < 0.3
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_wide_table_keeps_an_input_that_has_an_optimum_and_no_slope(seed):
+    X = np.random.default_rng(seed).normal(size=(500, 80))
+    y = X[:, 7] - X[:, 50] ** 2 / 2
+    assert NeuralNetwork().fit(X[:400], y[:400]).score(X[400:], y[400:]) > 0.95
