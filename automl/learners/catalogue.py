@@ -163,7 +163,6 @@ LEARNERS: dict[str, Learner] = {
     "Gaussian process (logs)": _gaussian("radial", "log"),
     "product Gaussian process": _gaussian("product", "none"),
     "product Gaussian process (logs)": _gaussian("product", "log"),
-    "product Gaussian process (ranks)": _gaussian("product", "rank"),
     "robust Gaussian process": _gaussian("radial", "none", prior_sd=0.7, robust=True),
     "robust product Gaussian process (logs)": _gaussian("product", "log", robust=True),
     "bagged neural network": replace(

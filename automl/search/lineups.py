@@ -137,8 +137,7 @@ _STANDARD = (
 )
 _THOROUGH = (
     *_STANDARD,
-    *plain("robust Gaussian process", "robust product Gaussian process (logs)"),
-    *plain("product Gaussian process (ranks)", "MLP"),
+    *plain("robust Gaussian process", "robust product Gaussian process (logs)", "MLP"),
     *map(tuned, ("SVR", "CART", "kNN", "extreme learning machine", "neural network")),
     *map(tuned, ("LightGBM", "XGBoost", "symmetric boosting")),
     *_SUBSET_STACKS,

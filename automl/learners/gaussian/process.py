@@ -28,8 +28,8 @@ _STUDENT_DEGREES = 4
 class GaussianProcess(RegressorMixin, BaseEstimator):
     """A Matérn process with a length scale for each input and a learnt smoothness, plus a linear trend.
 
-    `covariance` is "radial", or "product" for a sum of one-input curves and their interactions. `warp` "log" or
-    "rank" lets the likelihood move each input towards its logarithm or rank, and the target towards its logarithm.
+    `covariance` is "radial", or "product" for a sum of one-input curves and their interactions. `warp` "log"
+    lets the likelihood move each input and the target towards its logarithm.
     `prior_sd` is how far the log length scales are expected to differ. They are fitted on blocks of at most
     `block_rows` rows. Above 2,000 rows, each region is predicted from the 1,000 rows nearest to it. `robust` fits
     again with less weight on the rows that the others predict badly, as Student's t errors would give them.
@@ -89,10 +89,8 @@ class GaussianProcess(RegressorMixin, BaseEstimator):
         return self.target_scale_.mean(z, np.sqrt(self.hyper_.noise) * self.spread_, self.hyper_.power)
 
     def _check_settings(self) -> None:
-        if self.covariance not in ("radial", "product") or self.warp not in ("none", "log", "rank"):
-            raise InputError(
-                'A Gaussian process has covariance "radial" or "product", and warp "none", "log" or "rank".'
-            )
+        if self.covariance not in ("radial", "product") or self.warp not in ("none", "log"):
+            raise InputError('A Gaussian process has covariance "radial" or "product", and warp "none" or "log".')
         if not (self.prior_sd > 0 and self.max_iter >= 1 and 10 <= self.block_rows <= 5_000):
             raise InputError("A Gaussian process needs a positive prior_sd and max_iter, and 10 to 5,000 block_rows.")
 

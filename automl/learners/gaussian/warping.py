@@ -2,13 +2,12 @@
 
 import numpy as np
 
-_RANK_POINTS = 200
 # Three-point Gauss-Hermite rule for the mean of a function of a normal variable.
 _NODES, _NODE_WEIGHTS = np.array([-1.0, 0.0, 1.0]) * np.sqrt(3), np.array([1.0, 4.0, 1.0]) / 6
 
 
 class InputScales:
-    """Standardised views of the inputs: as they are and, with a `warp`, as logarithms or ranks too.
+    """Standardised views of the inputs: as they are and, with a `warp`, as logarithms too.
 
     The likelihood gives each view of each input its own length scale, and so learns how far to warp that input.
     """
@@ -20,8 +19,6 @@ class InputScales:
         self.logged = (low >= 0) & ~two_valued
         self.shift = np.where(low > 0, 0.0, 0.1 * X.mean(axis=0))[self.logged]
         self.floor = (low[self.logged] + self.shift) / 2
-        shares = np.linspace(0, 1, _RANK_POINTS)
-        self.ranks = [np.unique(column) for column in np.quantile(X, shares, axis=0, method="nearest").T]
         views = self._raw(X)
         self.centre = views.mean(axis=2, keepdims=True)
         # By its range, a rare category stays as near to the other rows as a common one.
@@ -40,8 +37,6 @@ class InputScales:
             # Below the floor the logarithm goes on as its tangent, so that zero and negative values stay finite.
             tangent = np.minimum(shifted - self.floor, 0) / self.floor
             views[1, self.logged] = (np.log(np.maximum(shifted, self.floor)) + tangent).T
-        elif self.warp == "rank":
-            views[1] = [np.interp(x, ranks, np.arange(len(ranks))) for x, ranks in zip(X.T, self.ranks, strict=True)]
         return views
 
 

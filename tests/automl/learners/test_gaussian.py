@@ -19,7 +19,7 @@ def power_law(rows, seed=0, noise=0.05):
 
 
 @pytest.mark.parametrize("product", [False, True])
-@pytest.mark.parametrize("warp", ["none", "log", "rank"])
+@pytest.mark.parametrize("warp", ["none", "log"])
 def test_gradient_matches_finite_differences(product, warp):
     X, y = power_law(40)
     codes = np.array([np.arange(40) % 7, np.where(np.arange(40) % 3, np.arange(40) % 4, np.nan)])
