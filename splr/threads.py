@@ -1,5 +1,6 @@
 """Sharing work among threads without letting their number change the result."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +9,12 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+
+@cache
+def _spare_threads(_process: int) -> ThreadPoolExecutor:
+    """Kept, because starting threads for every stage slows a large fit. A forked process needs its own."""
+    return ThreadPoolExecutor(os.cpu_count())
 
 
 def in_threads(work: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
@@ -25,10 +32,13 @@ def in_threads(work: Callable[[Item], Result], items: Sequence[Item], threads: i
             results[place] = work(item)
 
     # The caller works too: on a task of a few milliseconds, it is half done before another thread has woken.
-    with ThreadPoolExecutor(threads - 1) as pool:
-        helpers = [pool.submit(drain) for _ in range(min(threads, len(items)) - 1)]
+    helpers = [_spare_threads(os.getpid()).submit(drain) for _ in range(min(threads, len(items)) - 1)]
+    try:
         drain()
-        for helper in helpers:
+    finally:
+        waiting.clear()
+        # Nobody waits for a helper that has not started, so nested and simultaneous calls cannot block each other.
+        for helper in [helper for helper in helpers if not helper.cancel()]:
             helper.result()
     return [results[place] for place in range(len(items))]
 
@@ -37,10 +47,8 @@ def meanwhile(work: Callable[[], Result], threads: int) -> Callable[[], Result]:
     """Start `work` on a spare thread, if there is one. Call what is returned for its result."""
     if threads == 1:
         return cache(work)
-    pool = ThreadPoolExecutor(1)
-    future = pool.submit(work)
-    pool.shutdown(wait=False)
-    return future.result
+    future = _spare_threads(os.getpid()).submit(work)
+    return cache(lambda: work() if future.cancel() else future.result())
 
 
 def row_blocks(rows: int, size: int) -> list[slice]:
