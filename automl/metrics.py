@@ -79,9 +79,14 @@ def _pearson(o: Outcomes) -> np.ndarray:
     return np.clip(o.covariance(o.actual, o.predicted) / spreads, -1, 1)
 
 
+def _zeroed(share: np.ndarray) -> np.ndarray:
+    """So that a table shows 0 and not 4e-17."""
+    return np.where(np.abs(share) < _ROUNDING, 0.0, share)
+
+
 def _total_error_rate(o: Outcomes) -> np.ndarray:
     total = np.abs(o.mean(o.actual))
-    return np.abs(o.mean(o.error)) / np.where(total > _ROUNDING * o.mean(np.abs(o.actual)), total, np.nan)
+    return _zeroed(np.abs(o.mean(o.error)) / np.where(total > _ROUNDING * o.mean(np.abs(o.actual)), total, np.nan))
 
 
 def _ratio_cov(o: Outcomes) -> np.ndarray:
@@ -108,7 +113,7 @@ METRICS: dict[str, Metric] = {
     "r2": Metric(
         "R²",
         "Share of the target's variance explained: 1 is perfect, 0 is no better than the mean.",
-        lambda o: 1 - o.mean(o.error**2) / o.variance(o.actual),
+        lambda o: _zeroed(1 - o.mean(o.error**2) / o.variance(o.actual)),
         "high",
     ),
     "ter": Metric(

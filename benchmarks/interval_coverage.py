@@ -1,6 +1,7 @@
 """Do the intervals cover what they claim? Simulations with a known truth: python benchmarks/interval_coverage.py
 
-Every interval claims 90 %, the one-sided bound 5 %, and the break test rejects at 5 %.
+Every interval claims 90 %, the one-sided bound 5 %, and the break test rejects at 5 %. The search's range for its own
+RMSE claims no level.
 """
 
 import argparse
@@ -11,6 +12,8 @@ import pandas as pd
 from papers import markdown
 from scipy.signal import lfilter
 
+from automl import AutoMLRegressor
+from automl.metrics import score
 from splr import SPLRegressor
 from splr.curves import fit_curves
 from splr.understanding import bootstrap, break_test
@@ -47,6 +50,12 @@ def predictions(rng: Generator, rows: int, noise: str) -> Shares:
         "in the highest third": inside[order[-333:]].mean(),
         "below the bound": (y < model.predict_bound(X)).mean(),
     }
+
+
+def expected_error(rng: Generator, rows: int, noise: str) -> Shares:
+    search, (X, y) = AutoMLRegressor("quick").fit(*draw(rng, rows, noise, 3)), draw(rng, 5000, noise, 3)
+    rmse = score(y, search.predict(X))["rmse"]
+    return {"range": search.expected_["rmse_low"] <= rmse <= search.expected_["rmse_high"]}
 
 
 def knots_and_slopes(rng: Generator, rows: int, noise: str, inputs: int, n_knots: int | str) -> Shares:
@@ -87,6 +96,7 @@ def holds(limits: pd.DataFrame, truth: np.ndarray) -> np.ndarray:
 
 STUDIES: dict[str, tuple[Callable[..., Shares], list[dict]]] = {
     "predictions": (predictions, [{"rows": rows, "noise": noise} for rows in (30, 100, 500) for noise in NOISES]),
+    "search": (expected_error, [{"rows": 100, "noise": noise} for noise in NOISES]),
     "bootstrap": (
         knots_and_slopes,
         [

@@ -71,3 +71,10 @@ def test_bad_arguments_are_named():
         score([1, 2], [1, 2], unsafe="left")
     with pytest.raises(InputError, match="3 predictions against 2"):
         score([1, 2], [1, 2, 3])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_mean_scores_zero_and_not_rounding_noise(seed):
+    actual = np.random.default_rng(seed).lognormal(size=101)
+    scores = score(actual, np.full(101, actual.mean()))
+    assert scores["r2"] == scores["ter"] == 0
