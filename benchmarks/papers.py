@@ -54,7 +54,9 @@ def splr_paper(folder: Path) -> pd.DataFrame:
         rows.append((name, "paper, one unpublished split", *published))
         for form in ("additive", "auto"):
             ours_by_split = [measures((X.iloc[a], y.iloc[a]), (X.iloc[b], y.iloc[b]), form) for a, b in splits]
-            rows.append((name, f"ours, {form}, mean of {SPLITS} 90/10 splits", *np.mean(ours_by_split, axis=0)))
+            as_good = sum(test_rmse <= published[1] for _, test_rmse, *_ in ours_by_split)
+            label = f"ours, {form}, mean of {SPLITS} 90/10 splits; {as_good} as good"
+            rows.append((name, label, *np.mean(ours_by_split, axis=0)))
     return pd.DataFrame(rows, columns=["data", "result", *MEASURES])
 
 
