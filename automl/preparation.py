@@ -45,15 +45,22 @@ class Preparation:
             raise InputError(f"keep must be a whole number of inputs or a share between 0 and 1, not {self.keep!r}.")
 
 
-class InputSteps:
-    """Codes, fills and scales, in that order."""
+def _text_columns(frame: pd.DataFrame) -> list[Any]:
+    return [name for name, dtype in frame.dtypes.items() if not pd.api.types.is_numeric_dtype(dtype)]
 
-    def __init__(self, preparation: Preparation) -> None:
-        self.preparation = preparation
+
+def has_many_levels(frame: pd.DataFrame) -> bool:
+    return any(frame[name].nunique() > _LEVELS_KEPT[0] for name in _text_columns(frame))
+
+
+class InputSteps:
+    """Codes, fills and scales, in that order. Without `many_dummies`, a column of many levels becomes their means."""
+
+    def __init__(self, preparation: Preparation, many_dummies: bool = False) -> None:
+        self.preparation, self.many_dummies = preparation, many_dummies
 
     def fit_transform(self, frame: pd.DataFrame, y: np.ndarray) -> np.ndarray:
-        text = [name for name, dtype in frame.dtypes.items() if not pd.api.types.is_numeric_dtype(dtype)]
-        counts = {name: frame[name].value_counts().sort_index() for name in text}
+        counts = {name: frame[name].value_counts().sort_index() for name in _text_columns(frame)}
         self.levels = {name: found.index for name, found in counts.items()}
         self.crowded: list[Any] = []
         if self.preparation.coding == "onehot":
@@ -76,12 +83,14 @@ class InputSteps:
         return self._scaled(self._varying(self._filled(self._coded(frame))))
 
     def _choose_levels(self, counts: dict[Any, pd.Series], n_rows: int) -> None:
-        """Every level that recurs gets a dummy. A column too `crowded` for that keeps the fewest, and gains means."""
+        """Every level that recurs gets a dummy. A column too `crowded` for that keeps few or none, and gains means."""
         many = {name: found[found > 1] for name, found in counts.items() if len(found) > _LEVELS_KEPT[0]}
-        most = int(np.clip(_DUMMY_CELLS // (n_rows * max(1, len(many))), *_LEVELS_KEPT))
+        most, kept = _LEVELS_KEPT[0], 0
+        if self.many_dummies:
+            most, kept = int(np.clip(_DUMMY_CELLS // (n_rows * max(1, len(many))), *_LEVELS_KEPT)), most
         self.crowded = [name for name, recurring in many.items() if len(recurring) > most]
         for name, recurring in many.items():
-            self.levels[name] = recurring.nlargest(_LEVELS_KEPT[0] if name in self.crowded else most).index
+            self.levels[name] = recurring.nlargest(kept if name in self.crowded else most).index
 
     def _level_means(self, frame: pd.DataFrame, y: np.ndarray | None) -> np.ndarray:
         """The mean target of each row's level. A learning row's comes from other rows, or it would be overrated."""

@@ -62,6 +62,7 @@ def _gaussian(covariance: str, warp: str, prior_sd: float = 1.0, robust: bool = 
         {"covariance": covariance, "warp": warp, "prior_sd": prior_sd, "robust": robust},
         cost=15,
         takes="own",
+        many_dummies=True,
         sample_rows=12_000,
         most_inputs=100 if covariance == "product" else 1_000,
         remark=(2_001, "Approximated by local processes of 1,000 rows each."),
@@ -93,6 +94,7 @@ _SYMMETRIC = Learner(
     lambda rows, _: {"n_estimators": min(1_000, 100 + 2 * rows), "depth": 5 if rows < 2_000 else 7},
     {"depth": [2, 3, 4, 6], "learning_rate": [0.02, 0.06, 0.15], "randomness": [0.1, 1.0]},
     cost=12,
+    many_dummies=True,
     sample_rows=20_000,
 )
 
@@ -191,6 +193,7 @@ LEARNERS: dict[str, Learner] = {
         _xgboost,
         {"max_depth": [2, 4, 6], "learning_rate": [0.03, 0.08, 0.2], "min_child_weight": [1, 5]},
         cost=9,
+        many_dummies=True,
     ),
     "LightGBM": Learner(
         "boosting",
@@ -198,6 +201,7 @@ LEARNERS: dict[str, Learner] = {
         _lightgbm,
         {"num_leaves": [4, 12, 40], "learning_rate": [0.02, 0.06, 0.15], "min_child_samples": [2, 5, 20]},
         cost=6,
+        many_dummies=True,
     ),
     "symmetric boosting": _SYMMETRIC,
     "symmetric boosting from a line": replace(
@@ -223,7 +227,12 @@ LEARNERS: dict[str, Learner] = {
     "quantile regression": Learner("single", "sklearn.linear_model:QuantileRegressor", {"alpha": 0}, sample_rows=3_000),
     "RANSAC": Learner("single", "sklearn.linear_model:RANSACRegressor", cost=5),
     "Theil-Sen": Learner(
-        "single", "sklearn.linear_model:TheilSenRegressor", cost=30, sample_rows=3_000, most_inputs=30
+        "single",
+        "sklearn.linear_model:TheilSenRegressor",
+        lambda _, columns: {"max_subpopulation": 10_000 if columns <= 30 else 300},  # Dummies add columns.
+        cost=30,
+        sample_rows=3_000,
+        most_inputs=30,
     ),
     "stochastic gradient descent": Learner("single", "sklearn.linear_model:SGDRegressor"),
     "kernel ridge": Learner("single", "sklearn.kernel_ridge:KernelRidge", {"kernel": "rbf"}, cost=3, sample_rows=3_000),

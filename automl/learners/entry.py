@@ -25,6 +25,8 @@ class Learner:
     cost: float = 1
     #: "standard" inputs and target; "own" if it scales the numbers itself; "frame" for the table as it is.
     takes: Literal["standard", "own", "frame"] = "standard"
+    #: Whether it gains from a dummy for each of hundreds of levels. Most do far better with the levels' mean targets.
+    many_dummies: bool = False
     #: The learner that this one bags or boosts, whose settings are then called `estimator__<name>`.
     wraps: str | None = None
     #: It learns from a random sample of at most this many rows.

@@ -58,7 +58,7 @@ def _fit_settled(spec: Spec, rows: Rows, seed: int, own: Any) -> Fitted:
         preparation = replace(preparation, scaling="none")
     inputs, target, X, y, weight, groups = None, None, rows.frame, rows.y, rows.weight, rows.groups
     if learner.takes != "frame":
-        inputs, X = rows.prepared(preparation)
+        inputs, X = rows.prepared(preparation, learner.many_dummies)
         target, y = rows.target(preparation.target, learner.takes == "standard" and own is None)
     size = min(len(y), learner.sample_rows or len(y))
     if size < len(y):

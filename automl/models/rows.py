@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from automl.preparation import InputSteps, Preparation, Selection, TargetSteps
+from automl.preparation import InputSteps, Preparation, Selection, TargetSteps, has_many_levels
 from automl.validation import Folds, Validation
 from splr.inputs import training_frame
 
@@ -31,10 +31,15 @@ class Rows:
     derived: Any = None  # The fitted transformer that made `frame`, if any.
     shared: dict[Any, Any] = field(default_factory=dict)
 
-    def prepared(self, preparation: Preparation) -> tuple[InputSteps | Selection, np.ndarray]:
+    def prepared(
+        self, preparation: Preparation, many_dummies: bool = False
+    ) -> tuple[InputSteps | Selection, np.ndarray]:
         """The fitted steps, and these rows' inputs after them."""
-        if preparation not in self.shared:
-            steps: Any = InputSteps(preparation)
+        # Dummies that are warped or mixed can no longer be told for one category.
+        many_dummies &= preparation.scaling != "yeo-johnson" and preparation.selection == "none"
+        key = preparation, many_dummies and has_many_levels(self.frame)
+        if key not in self.shared:
+            steps: Any = InputSteps(*key)
             if preparation.selection == "none":
                 X = steps.fit_transform(self.frame, self.y).view()
             else:
@@ -42,8 +47,8 @@ class Rows:
                 steps = Selection(before, preparation, X, self.y, self.weight)
                 X = steps.select(X)
             X.flags.writeable = False
-            self.shared[preparation] = steps, X
-        return self.shared[preparation]
+            self.shared[key] = steps, X
+        return self.shared[key]
 
     def target(self, kind: str, standardise: bool) -> tuple[TargetSteps, np.ndarray]:
         if (kind, standardise) not in self.shared:

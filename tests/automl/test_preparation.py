@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.impute import SimpleImputer
+from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
@@ -50,14 +51,28 @@ def test_an_unseen_level_counts_as_a_blank(coding, expected):
     np.testing.assert_allclose(steps.transform(pd.DataFrame({"shape": ["b", "new"]})), expected)
 
 
+@pytest.mark.parametrize("many_dummies", [False, True])
 @pytest.mark.parametrize(("rows", "levels"), [(900, 120), (40_000, 400)])
-def test_no_level_of_a_large_category_is_lost(rows, levels):
+def test_no_level_of_a_large_category_is_lost(rows, levels, many_dummies):
     rng = np.random.default_rng(0)
     code, effects = rng.integers(levels, size=rows), rng.normal(size=levels)
     frame, y = pd.DataFrame({"lab": code.astype(str)}), effects[code] + rng.normal(0, 0.1, rows)
-    model = automl.learner("ridge").fit(frame[200:], y[200:])
-    assert np.median(np.abs(model.predict(frame[:200]) - effects[code[:200]])) < 0.05
-    assert model.members_[0].estimator.model_.n_features_in_ * (rows - 200) < 3_100_000
+    steps = InputSteps(Preparation(), many_dummies)
+    X = steps.fit_transform(frame[200:], y[200:])
+    predicted = Ridge().fit(X, y[200:]).predict(steps.transform(frame[:200]))
+    assert np.median(np.abs(predicted - effects[code[:200]])) < 0.05
+    assert X.size < 3_100_000
+
+
+@pytest.mark.parametrize("name", ["SVR", "kNN", "extra trees", "straight line", "Gaussian process"])
+def test_a_large_category_with_no_effect_costs_little(name):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.uniform(size=(800, 2))).assign(lab=rng.integers(100, size=800).astype(str))
+    y = 3 * frame[0] + frame[1] ** 2 + rng.normal(0, 0.2, 800)
+    with_it, without = (
+        automl.learner(name).fit(X[:400], y[:400]).score(X[400:], y[400:]) for X in (frame, frame[[0, 1]])
+    )
+    assert with_it > without - 0.02
 
 
 def test_a_learning_row_does_not_see_its_own_target_in_its_levels_mean():
