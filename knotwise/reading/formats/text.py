@@ -50,6 +50,8 @@ def read_text(data: pa.Buffer, options: ReadOptions) -> Body:
     body = find_table(grid, options)
     if declared:
         body.left_out[1] = "names the separator"
+    if options.encoding is None and encoding == "cp1252":
+        body.notes.append("Read as Windows-1252, since it is not UTF-8. If names look wrong, set the encoding.")
     body.layout = {"format": "text", "encoding": encoding, "separator": separator_name(separator)} | body.layout
     return body
 

@@ -155,7 +155,7 @@ def _holds_units(page: Page, row: int, names: int) -> bool:
         marks_only = all(len(cell) <= 1 and cell not in ("?", "1") for cell in cells)
         return any(cells) and page.filled[row] > 1 and marks_only
     symbols = set(units) <= _SYMBOLS and "-" not in cells
-    calendar = {unit.lower() for unit in units} <= _CALENDAR_NAMES and len(units) < len(given)
+    calendar = {unit.lower() for unit in units} <= _CALENDAR_NAMES and len(units) < len(given) == page.filled[names]
     return 5 * len(units) >= 2 * len(given) and not (symbols or calendar) and page.misplaced[row] > 0
 
 

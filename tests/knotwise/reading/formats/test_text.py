@@ -75,6 +75,12 @@ def test_windows_text_is_decoded_and_other_encodings_are_an_option(columns):
         columns("ρ,τ\n1,2\n".encode("gbk"), encoding="utf-8")
 
 
+def test_windows_text_is_never_assumed_in_silence(reading):
+    source = "směs;fc\n1;2\n".encode("cp1250")
+    assert "set the encoding" in " ".join(reading(source).notes)
+    assert not reading(source, encoding="cp1250").notes
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("symbol", "é½×±€µ°")
 def test_text_full_of_symbols_is_decoded(columns, encoding, symbol):

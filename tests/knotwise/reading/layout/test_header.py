@@ -83,6 +83,13 @@ def test_a_first_row_of_ones_is_data_and_not_units(columns, first, second):
     assert columns(f"x,y\n{first}\n2,3\n4,5\n") == {"x": [1, 2, 4], "y": [second, 3, 5]}
 
 
+@pytest.mark.parametrize("none", ["", "-"])
+@pytest.mark.parametrize("period", ["day", "month", "year"])
+def test_a_period_beside_an_unknown_unit_is_a_unit(reading, none, period):
+    read = reading(f"beam,d,fc\n{none},{period},ksc\n" + DATA)
+    assert (list(read.table), read.units) == (NAMES, {"d": period, "fc": "ksc"})
+
+
 def test_a_year_beside_other_names_is_a_name_and_not_a_unit(reading):
     assert list(reading("Details,Values\nyear,volume\n1871,1120\n1872,1160\n").table) == ["year", "volume"]
     assert reading("age,fc\nday,MPa\n7,21\n28,34\n").units == {"age": "day", "fc": "MPa"}
