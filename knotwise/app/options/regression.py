@@ -117,8 +117,8 @@ def _ask_test_file(visit: Visit) -> None:
         visit.choose(test=upload and upload.source, test_error=upload and upload.error)
 
     tip = "Rows that judge the models but never influence them."
-    st.file_uploader("Separate test file", key=key, on_change=take, help=tip)
-    if error := visit.choices.get("test_error"):
+    held = st.file_uploader("Separate test file", key=key, on_change=take, help=tip)
+    if held and (error := visit.choices.get("test_error")):
         st.error(plain(error))
     if test := visit.choices.get("test"):
         st.button(f"Stop using {plain(test.name)}", on_click=visit.choose, kwargs={"test": None}, type="tertiary")

@@ -205,3 +205,12 @@ def test_a_removed_runs_number_is_not_used_again(equation_result):
         visit.runs = []
         visit.add(Run(Upload("slabs"), {}, equation_result.settings, equation_result))
     assert visit.runs[0].number == 2
+
+
+def test_a_bad_test_files_error_goes_when_the_file_does(app):
+    click(app, "Two knots")
+    fold = "Validation, groups and design code"
+    labelled(unfold(app, fold).file_uploader, "Separate test file").upload("notes.pdf", b"%PDF-1.7\n")
+    assert unfold(app, fold).error
+    app.session_state[f"fold {fold}"] = False
+    assert not unfold(app.run(), fold).error
