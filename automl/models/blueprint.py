@@ -47,11 +47,12 @@ class Blueprint:
 class Model(RegressorMixin, BaseEstimator):
     """Any model of a leaderboard, ready for frames with text columns and blanks. `build` makes one.
 
-    Once fitted, `members_` holds the fitted learners and `second_stage_` what combines them.
+    Once fitted, `members_` holds the fitted learners and `second_stage_` what combines them. It uses one thread
+    unless `n_jobs` is set, since it is often fitted inside folds that already share the cores.
     """
 
     def __init__(
-        self, blueprint: Blueprint, derive: Any = None, extra: Mapping[str, Any] | None = None, n_jobs: int | None = -1
+        self, blueprint: Blueprint, derive: Any = None, extra: Mapping[str, Any] | None = None, n_jobs: int | None = 1
     ) -> None:
         self.blueprint = blueprint
         self.derive = derive

@@ -116,7 +116,7 @@ def _refit(result: Result) -> dict[str, Any]:
         estimator, saved = fit, result.predictions["train_predicted"].head(CHECKED_ROWS).to_numpy()
     else:
         assert result.winner is not None
-        unfitted = automl.build(result.winner.blueprint, derive=problem.derive)
+        unfitted = automl.build(result.winner.blueprint, derive=problem.derive).set_params(n_jobs=-1)
         estimator = fit_estimator(unfitted, problem.X, problem.y, problem.weights, problem.groups)
         saved = np.array(result.winner.first_predictions)
     gap = float(np.abs(estimator.predict(problem.X.head(len(saved))) - saved).max())
