@@ -13,6 +13,7 @@ from automl.models.rows import Rows, Table
 from automl.models.spec import Spec
 
 _SMALLEST_WEIGHT = 0.01
+_MOST_DRAWS = 10
 _MOST_SPLITS_REUSED = 30
 _SAFE_UNITS_IN_A_FOLD = 50
 
@@ -62,14 +63,21 @@ SecondStage = Average | Fitted
 
 def fit_second_stage(final: Spec | None, members: pd.DataFrame, table: Table, seed: int) -> SecondStage:
     """Fit the learner `final`, or else the blend, to held-out predictions whose index gives the table's rows."""
-    members = members[~members.index.duplicated()].sort_index()
     if table.weight is not None:
         members = members[table.weight[members.index] > 0]
+    if final is not None:
+        return fit_spec(final, _as_rows(members[~members.index.duplicated()], table), seed)
+    # The weights owe something to the luck of the folds, so where those are drawn several times they are averaged.
+    draw = members.groupby(level=0).cumcount().to_numpy()
+    draws = [_as_rows(members[draw == number], table) for number in range(min(draw.max() + 1, _MOST_DRAWS))]
+    return Average(np.mean([blend_weights(one.frame.to_numpy(), one.y, one.weight) for one in draws], axis=0))
+
+
+def _as_rows(members: pd.DataFrame, table: Table) -> Rows:
+    members = members.sort_index()
     rows = members.index.to_numpy()
     weight = None if table.weight is None else table.weight[rows] / table.weight[rows].mean()
-    if final is None:
-        return Average(blend_weights(members.to_numpy(), table.y[rows], weight))
-    return fit_spec(final, Rows(members, table.y[rows], weight, table.folds.units[rows], None, table.validation), seed)
+    return Rows(members, table.y[rows], weight, table.folds.units[rows], None, table.validation)
 
 
 def cross_fit(fit: Callable[[pd.DataFrame], SecondStage], members: pd.DataFrame, table: Table, seed: int) -> np.ndarray:

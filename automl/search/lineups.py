@@ -29,6 +29,11 @@ class Lineup:
     entrants: tuple[Entrant, ...]
     preparation: Preparation = field(default_factory=Preparation)
     validation: Validation = field(default_factory=Validation)
+    #: On a table of fewer rows the folds are drawn three times, which steadies the blend's weights.
+    repeated_below: int = 0
+
+    def validation_for(self, n_rows: int) -> Validation:
+        return Validation("repeated") if n_rows < self.repeated_below else self.validation
 
 
 def plain(*names: str) -> tuple[Entrant, ...]:
@@ -143,7 +148,7 @@ _THOROUGH = (
     *_SUBSET_STACKS,
 )
 
-EFFORTS = {"quick": Lineup(_QUICK), "standard": Lineup(_STANDARD), "thorough": Lineup(_THOROUGH)}
+EFFORTS = {"quick": Lineup(_QUICK), "standard": Lineup(_STANDARD), "thorough": Lineup(_THOROUGH, repeated_below=500)}
 RECIPES = {
     "iml": Lineup((*plain(*SINGLES), *_VOTES, *_BAGGINGS, *_STACKS, *_TIERINGS), validation=Validation(folds=10)),
     "steel": Lineup(

@@ -98,7 +98,10 @@ class AutoMLRegressor(RegressorMixin, BaseEstimator):
         plan = make_plan(lineup, self.families, self.learners, self.settings, self.extra, self.preparation, self.tuning)
         self._columns, frame, target, weight = checked_table(X, y, sample_weight)
         _check_target(target if weight is None else target[weight > 0], plan)
-        self._seed, self._validation = seed_from(self.random_state), self.validation or lineup.validation
+        self._seed, self._validation = (
+            seed_from(self.random_state),
+            self.validation or lineup.validation_for(len(target)),
+        )
         folds = self._validation.split(frame, target, groups, self._seed)
         folds.check_fits(plan.fits_per_fold)
         given = None if baseline is None else given_predictions(baseline, len(target), plan.families)

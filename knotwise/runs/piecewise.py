@@ -8,7 +8,7 @@ import pandas as pd
 import automl
 from automl.metrics import METRICS, score_table, synthesis_index
 from automl.progress import Stopped
-from automl.validation import Comparison, compare
+from automl.validation import Comparison, Validation, compare
 from knotwise.preparing.equation import EquationFit
 from knotwise.preparing.problem import Problem, pose
 from knotwise.preparing.steps import Prepared
@@ -88,6 +88,8 @@ def run_piecewise(prepared: Prepared, settings: PiecewiseSettings, test: Source 
 def challenger(result: Result, effort: Effort) -> SearchSettings:
     """A search on the same rows, inputs and folds as this result."""
     shared = {name: getattr(result.settings, name) for name in RegressionSettings.model_fields}
+    if shared["validation"] == Validation():
+        shared["validation"] = Validation(repeats=1)  # The default would give way to an effort's repeated folds.
     return SearchSettings(**shared, effort=effort, explain=False)
 
 

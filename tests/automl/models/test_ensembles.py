@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize
 
 from automl import Validation
-from automl.models.ensembles import Average, _on_simplex, blend_weights, cross_fit
+from automl.models.ensembles import Average, _on_simplex, blend_weights, cross_fit, fit_second_stage
 from automl.models.rows import Table
 
 
@@ -20,6 +20,16 @@ def test_simplex_weights_match_a_general_optimiser(seed, members):
     whole = {"type": "eq", "fun": lambda w: w.sum() - 1}
     best = minimize(lambda w: w @ gram @ w, np.ones(members), bounds=[(0, 1)] * members, constraints=whole, tol=1e-12)
     np.testing.assert_allclose(_on_simplex(errors, np.ones(30), 0.1), best.x, atol=1e-4)
+
+
+def test_repeated_folds_average_the_blends_of_their_draws():
+    rng = np.random.default_rng(0)
+    y, validation = rng.normal(size=40), Validation("repeated")
+    frame = pd.DataFrame({"x": np.arange(40.0)})
+    table = Table(frame, y, None, validation.split(frame, y), validation)
+    members = pd.DataFrame(y[table.folds.tested, None] + rng.normal(size=(120, 3)), index=table.folds.tested)
+    each = [blend_weights(members.iloc[k : k + 40].sort_index().to_numpy(), y) for k in (0, 40, 80)]
+    np.testing.assert_allclose(fit_second_stage(None, members, table, 0).weights, np.mean(each, axis=0))
 
 
 @pytest.mark.parametrize("error", [0, 1e-13])

@@ -5,7 +5,7 @@ import pytest
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import HuberRegressor
 
-from automl import AutoMLRegressor
+from automl import AutoMLRegressor, Validation
 from automl.search.lineups import EFFORTS, FAMILIES, RECIPES
 from automl.search.plan import lineup_for, make_plan
 from splr.errors import InputError
@@ -91,3 +91,10 @@ def test_a_users_regressor_may_share_its_name_with_a_learner_that_no_effort_fits
     own = {name: DummyRegressor(strategy="constant")}
     search = AutoMLRegressor(learners=[name], extra=own, settings={name: {"constant": 7}}).fit(X, X[:, 0])
     assert (search.refit(name).predict(X) == 7).all()
+
+
+@pytest.mark.parametrize(("rows", "validation", "splits"), [(60, None, 15), (500, None, 5), (60, Validation(), 5)])
+def test_thorough_repeats_the_folds_of_a_small_table_unless_told_otherwise(rows, validation, splits):
+    X = np.random.default_rng(0).normal(size=(rows, 2))
+    search = AutoMLRegressor("thorough", families=["baseline"], validation=validation).fit(X, X[:, 0] ** 2)
+    assert len(search.folds_.splits) == splits

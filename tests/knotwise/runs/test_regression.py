@@ -9,7 +9,7 @@ from sklearn.metrics import mean_absolute_error, r2_score, root_mean_squared_err
 import knotwise
 from automl.progress import Stopped
 from knotwise import Control, Source, parse_settings
-from knotwise.runs.piecewise import hold_against
+from knotwise.runs.piecewise import challenger, hold_against
 from splr.errors import InputError
 
 FAST_SEARCH = {"job": "search", "effort": "quick", "learners": ["ridge", "CART"], "explain": False}
@@ -94,6 +94,22 @@ def test_a_prediction_column_cannot_smuggle_the_target_in(job):
     result = run(noise, data=data, inputs=["guess"], **job)
     assert result.expected["r2"] < 0.1
     assert np.isfinite(knotwise.predict(result, noise[["x", "z"]])["predicted"]).all()
+
+
+def test_a_prediction_column_starts_no_threads_of_its_own(monkeypatch):
+    table, asked = bent(60, 0), set()
+    data = {"columns": [knotwise.model_column(run(table, **FAST_SEARCH), "guess")]}
+    monkeypatch.setattr("automl.halting.effective_n_jobs", lambda n_jobs: asked.add(n_jobs) or 1)
+    knotwise.run(Source.of_frame(table), parse_settings({"data": data, "inputs": ["guess"]}), control=Control(n_jobs=1))
+    assert asked == {1}
+
+
+def test_a_thorough_challenger_keeps_to_the_equations_folds():
+    table = bent(60, 0)
+    equation = run(table)
+    search = knotwise.run(Source.of_frame(table), challenger(equation, "thorough").changed(families=["baseline"]))
+    ours, theirs = (one.metrics.set_index("model").at["straight line", "rmse"] for one in (equation, search))
+    assert ours == pytest.approx(theirs)
 
 
 def test_an_error_column_is_only_a_target():
