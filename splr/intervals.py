@@ -53,7 +53,8 @@ class ErrorBand:
             return cls(float(len(errors)), (0.0,), (1.0,), (), (), 0.0)
         # The errors of an exact fit are rounding, which falls differently on new rows, on either side.
         least = ROUNDING * centres.std()
-        errors = np.where(np.abs(errors) < least, np.resize([-least, least], len(errors)), errors)
+        exact = np.flatnonzero(np.abs(errors) < least)
+        errors[exact] = np.where(exact % 2, least, -least)
         rows = weights.sum() ** 2 / (weights @ weights)
         anchors, spreads, optimism = _fit_spread(np.abs(errors), centres, weights, rows)
         ratios = errors / _spread_at(centres, anchors, spreads) * optimism

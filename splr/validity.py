@@ -98,12 +98,15 @@ class Validity:
     def of(cls, frame: pd.DataFrame, threads: int = 1) -> Self:
         """Measure the rows that a model learnt from. A column that is not of a numeric type is a category."""
         if frame.size and all(dtype == np.float64 for dtype in frame.dtypes):
-            values = frame.to_numpy()
-            found = np.array(in_threads(_extremes, [values[rows] for rows in row_blocks(len(values), BLOCK)], threads))
-            lows, highs = found[:, 0].min(axis=0), found[:, 1].max(axis=0)
-            ranges = map(InputRange.of_numbers, map(str, frame.columns), values.T, lows, highs)
-            return cls(tuple(ranges))
+            return cls.of_floats(frame, threads)
         return cls(tuple(InputRange.of(str(name), column) for name, column in frame.items()))
+
+    @classmethod
+    def of_floats(cls, frame: pd.DataFrame, threads: int) -> Self:
+        values = frame.to_numpy()
+        found = np.array(in_threads(_extremes, [values[rows] for rows in row_blocks(len(values), BLOCK)], threads))
+        lows, highs = found[:, 0].min(axis=0), found[:, 1].max(axis=0)
+        return cls(tuple(map(InputRange.of_numbers, map(str, frame.columns), values.T, lows, highs)))
 
     def flags(self, frame: pd.DataFrame) -> pd.Series:
         """For each row, why it is outside the range of validity, or "" if it is inside. Columns match by name."""

@@ -65,7 +65,7 @@ def read_training(X: Any, y: Any, sample_weight: Any, groups: Any, threads: int)
         raise InputError("All rows are in one group, so none can be held out. Give two groups or more, or none.")
     # Threads cost more than they save on a small table.
     threads = 1 if len(frame) <= SEARCH_ROWS else threads
-    validity = Validity.of(frame, threads)
+    validity = (Validity.of if isinstance(X, pd.DataFrame) else Validity.of_floats)(frame, threads)
     if all(limits.kind == "number" for limits in validity.inputs):
         columns = dict(zip(frame.columns, frame.to_numpy().T, strict=True))
     else:

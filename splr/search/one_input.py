@@ -8,14 +8,16 @@ one knot at a time is restarted from many perturbations, because the error has l
 
 import numpy as np
 
-from splr.search.kernels import compiled
+from splr.search.kernels import compiled, inner
 
 RESTARTS_A_KNOT = 30
 #: Among so few points the best knots may be nowhere near any other minimum, and starting afresh costs little.
 FEW_POINTS = 60
+#: A restart is given up if at its present pace it would need more sweeps than this to reach the best so far.
+HOPELESS_SWEEPS = 30.0
 
 
-@compiled
+@inner
 def _line(sums: np.ndarray, start: int, stop: int, messages: np.ndarray, j: int) -> tuple[float, ...]:
     """Fit points start to stop under message j, which is (position, precision, mean, cost).
 
@@ -23,15 +25,17 @@ def _line(sums: np.ndarray, start: int, stop: int, messages: np.ndarray, j: int)
     """
     at, precision, mean, cost = messages[j, 0], messages[j, 1], messages[j, 2], messages[j, 3]
     weight = sums[stop, 0] - sums[start, 0] + precision
-    centre = (sums[stop, 1] - sums[start, 1] + precision * at) / weight
-    value = (sums[stop, 3] - sums[start, 3] + precision * mean) / weight
+    value_variance = 1.0 / weight
+    centre = (sums[stop, 1] - sums[start, 1] + precision * at) * value_variance
+    value = (sums[stop, 3] - sums[start, 3] + precision * mean) * value_variance
     spread = max(sums[stop, 2] - sums[start, 2] + precision * at * at - weight * centre * centre, 1e-13 * sums[-1, 0])
-    slope = (sums[stop, 4] - sums[start, 4] + precision * at * mean - weight * centre * value) / spread
+    slope_variance = 1.0 / spread
+    slope = (sums[stop, 4] - sums[start, 4] + precision * at * mean - weight * centre * value) * slope_variance
     cost += precision * mean * mean - weight * value * value - spread * slope * slope
-    return centre, value, slope, 1.0 / weight, 1.0 / spread, cost
+    return centre, value, slope, value_variance, slope_variance, cost
 
 
-@compiled
+@inner
 def _pass_on(sums: np.ndarray, start: int, stop: int, messages: np.ndarray, j: int, to: int, knot: float) -> None:
     centre, value, slope, value_variance, slope_variance, cost = _line(sums, start, stop, messages, j)
     messages[to, 0], messages[to, 1] = knot, 1.0 / (value_variance + slope_variance * (knot - centre) ** 2)
@@ -39,10 +43,13 @@ def _pass_on(sums: np.ndarray, start: int, stop: int, messages: np.ndarray, j: i
 
 
 @compiled
-def _descend(x: np.ndarray, sums: np.ndarray, cuts: np.ndarray, knots: np.ndarray, reach: int, enough: float) -> float:
-    """Move one knot at a time until a sweep gains less than `enough`. Returns the error less the target's own sum.
+def _descend(
+    x: np.ndarray, sums: np.ndarray, cuts: np.ndarray, knots: np.ndarray, reach: int, enough: float, rival: float
+) -> float:
+    """Move one knot at a time until a sweep gains less than `enough`, or too little ever to catch up with `rival`.
 
-    Knot j lies between points cuts[j] - 1 and cuts[j]; places 0 and -1 are the ends of the data.
+    Returns the error less the target's own sum. Knot j lies between points cuts[j] - 1 and cuts[j]; places 0 and -1
+    are the ends of the data.
     """
     count, error = len(cuts) - 2, np.inf
     left, right = np.empty((count + 2, 4)), np.empty((count + 2, 4))
@@ -77,7 +84,7 @@ def _descend(x: np.ndarray, sums: np.ndarray, cuts: np.ndarray, knots: np.ndarra
                 stride = (stride + 2) // 4 if stride > 1 else 0
                 around = reach if stride == 1 else 3
             _pass_on(sums, cuts[j - 1], cuts[j], left, j - 1, j, knots[j])
-        if before - error <= enough:
+        if before - error <= max(enough, (error - rival) / HOPELESS_SWEEPS):
             break
     return error
 
@@ -85,7 +92,7 @@ def _descend(x: np.ndarray, sums: np.ndarray, cuts: np.ndarray, knots: np.ndarra
 @compiled
 def _search(x: np.ndarray, sums: np.ndarray, cuts: np.ndarray, knots: np.ndarray, draws: np.ndarray) -> None:
     count, points, near, total = len(cuts) - 2, len(x), np.int64(6), sums[-1, 5]
-    best = _descend(x, sums, cuts, knots, near, 1e-9 * total)
+    best = _descend(x, sums, cuts, knots, near, 1e-9 * total, np.inf)
     trial_cuts, trial_knots = np.empty(count + 2, np.int64), np.empty(count + 2)
     for restart in range(len(draws)):
         draw = draws[restart]
@@ -108,13 +115,13 @@ def _search(x: np.ndarray, sums: np.ndarray, cuts: np.ndarray, knots: np.ndarray
             trial_knots[j] = x[trial_cuts[j]]
             if points <= FEW_POINTS:  # Gaps are wide, so the place within one matters too.
                 trial_knots[j] -= draw[0] * (trial_knots[j] - x[trial_cuts[j] - 1])
-        error = _descend(x, sums, trial_cuts, trial_knots, near, 1e-4 * (total + best) / points + 1e-14 * total)
+        error = _descend(x, sums, trial_cuts, trial_knots, near, 1e-4 * (total + best) / points + 1e-14 * total, best)
         if error < best:
             best = error
             for j in range(1, count + 1):
                 cuts[j], knots[j] = trial_cuts[j], trial_knots[j]
-    _descend(x, sums, cuts, knots, points, 1e-9 * (total + best))
-    _descend(x, sums, cuts, knots, near, 0.0)
+    _descend(x, sums, cuts, knots, points, 1e-9 * (total + best), np.inf)
+    _descend(x, sums, cuts, knots, near, 0.0, np.inf)
 
 
 def most_knots(distinct_values: int) -> int:
@@ -124,15 +131,17 @@ def most_knots(distinct_values: int) -> int:
 
 def best_knots(x: np.ndarray, y: np.ndarray, w: np.ndarray, start: list[float], count: int) -> list[float] | None:
     """Search from the knots `start` if there are `count` of them. None if x has too few values."""
-    values, position = np.unique(x[w > 0], return_inverse=True)
+    if not w.all():
+        x, y, w = x[w > 0], y[w > 0], w[w > 0]
+    values, position = np.unique(x, return_inverse=True)
     if count > most_knots(len(values)):
         return None
-    y, w = y[w > 0], w[w > 0]
     y = y - (y @ w) / w.sum()
     weights, targets = np.bincount(position, w), np.bincount(position, w * y)
     sums = np.zeros((len(values) + 1, 6))
-    by_point = [weights, weights * values, weights * values**2, targets, targets * values]
-    sums[1:, :5], sums[-1, 5] = np.cumsum(by_point, axis=1).T, w @ y**2
+    for column, by_point in enumerate((weights, weights * values, weights * values**2, targets, targets * values)):
+        by_point.cumsum(out=sums[1:, column])
+    sums[-1, 5] = w @ y**2
     cuts = np.arange(count + 2) * len(values) // (count + 1)
     given = np.array([0, *values.searchsorted(sorted(start)), len(values)])
     if len(given) == len(cuts) and np.diff(given).min() >= 2:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -121,11 +121,12 @@ def find_path(candidates: Candidates, problem: Problem, plan: Plan) -> Path:
     stop = (float(problem.rows), max(plan.least_variance, 1e-14), float(plan.weak_gain), float(plan.patience))
     size, fixed = grow(grid, candidates.space(), limits, tableau, w, means, forced, stop, history, errors)
 
-    sizes, places = np.nonzero(np.tri(size + 1, size, -1, dtype=bool))
-    used, index = np.unique(history[0, sizes, places], return_inverse=True)
+    sizes, places = _lower_triangle(size)
+    chosen = history[0, sizes, places].astype(np.intp)
+    used = np.bincount(chosen).nonzero()[0]
+    index = used.searchsorted(chosen)
     members, coefficients = np.zeros((size + 1, size), dtype=np.intp), np.zeros((size + 1, len(used)))
     members[sizes, places], coefficients[sizes, index] = index, history[1, sizes, places]
-    used = used.astype(np.intp)
     pieces = [candidates.piece(candidate) for candidate in used.tolist()]
     # The kernel measures a slope from the first knot, and a piece measures it from zero.
     origins = np.where([piece.kind == LINEAR for piece in pieces], grid.knots[used // grid.kinds], 0.0)
@@ -133,6 +134,11 @@ def find_path(candidates: Candidates, problem: Problem, plan: Plan) -> Path:
     if problem.constrained:
         _constrain(path)
     return path
+
+
+@lru_cache(maxsize=MOST_TERMS)
+def _lower_triangle(size: int) -> tuple[np.ndarray, np.ndarray]:
+    return np.tril_indices(size + 1, -1, size)
 
 
 def _limits(candidates: Candidates, problem: Problem, plan: Plan, floor: np.ndarray) -> Limits:
