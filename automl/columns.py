@@ -34,7 +34,8 @@ class Clusters(BaseEstimator):
             load("sklearn.cluster:KMeans")(self.count, n_init=4, random_state=self.random_state),
         ).fit(rows)
         sizes = np.bincount(self.pipeline_[-1].labels_, minlength=self.count)
-        self.names_ = np.array([f"cluster {rank + 1}" for rank in (-sizes).argsort().argsort()], dtype=object)
+        ranks = (-sizes).argsort(kind="stable").argsort()
+        self.names_ = np.array([f"cluster {rank + 1}" for rank in ranks], dtype=object)
         return self
 
     def predict(self, X: pd.DataFrame) -> np.ndarray:

@@ -37,7 +37,8 @@ def draw_folds(y: np.ndarray, groups: np.ndarray | None, random: np.random.Gener
         folds, repeats = len(y), 1
     blocks = np.tile(np.arange(folds), (repeats, len(y) // folds + 1, 1))
     assigned = np.empty((repeats, len(y)), dtype=np.intp)
-    assigned[:, np.argsort(y)] = random.permuted(blocks, axis=2).reshape(repeats, -1)[:, : len(y)]
+    # NumPy's default sort orders ties differently on different processors.
+    assigned[:, y.argsort(kind="stable")] = random.permuted(blocks, axis=2).reshape(repeats, -1)[:, : len(y)]
     return assigned if groups is None else assigned[:, groups]
 
 
