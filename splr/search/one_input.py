@@ -6,11 +6,17 @@ gap between points the best knot is where the two lines cross, or else an end of
 one knot at a time is restarted from many perturbations, because the error has local minima at every scale.
 """
 
+from functools import lru_cache
+
 import numpy as np
 
 from splr.search.kernels import compiled, inner
 
 RESTARTS_A_KNOT = 30
+#: This share of the restarts will do if each has ended, in residual variances, as good as the best or far worse.
+PLAIN_SHARE = 0.4
+SAME = 0.2
+FAR_WORSE = 20.0
 #: Among so few points the best knots may be nowhere near any other minimum, and starting afresh costs little.
 FEW_POINTS = 60
 #: A restart is given up if at its present pace it would need more sweeps than this to reach the best so far.
@@ -94,7 +100,10 @@ def _search(x: np.ndarray, sums: np.ndarray, cuts: np.ndarray, knots: np.ndarray
     count, points, near, total = len(cuts) - 2, len(x), np.int64(6), sums[-1, 5]
     best = _descend(x, sums, cuts, knots, near, 1e-9 * total, np.inf)
     trial_cuts, trial_knots = np.empty(count + 2, np.int64), np.empty(count + 2)
+    plain = True
     for restart in range(len(draws)):
+        if plain and restart >= PLAIN_SHARE * len(draws):
+            break
         draw = draws[restart]
         for j in range(count + 2):
             trial_cuts[j] = cuts[j]
@@ -116,12 +125,19 @@ def _search(x: np.ndarray, sums: np.ndarray, cuts: np.ndarray, knots: np.ndarray
             if points <= FEW_POINTS:  # Gaps are wide, so the place within one matters too.
                 trial_knots[j] -= draw[0] * (trial_knots[j] - x[trial_cuts[j] - 1])
         error = _descend(x, sums, trial_cuts, trial_knots, near, 1e-4 * (total + best) / points + 1e-14 * total, best)
+        gap = (error - best) * points / (total + best)  # In residual variances.
+        plain &= abs(gap) < SAME or gap > FAR_WORSE
         if error < best:
             best = error
             for j in range(1, count + 1):
                 cuts[j], knots[j] = trial_cuts[j], trial_knots[j]
     _descend(x, sums, cuts, knots, points, 1e-9 * (total + best), np.inf)
     _descend(x, sums, cuts, knots, near, 0.0, np.inf)
+
+
+@lru_cache(maxsize=16)
+def _draws(restarts: int, each: int) -> np.ndarray:
+    return np.random.default_rng(0).random((restarts, each))
 
 
 def most_knots(distinct_values: int) -> int:
@@ -149,5 +165,5 @@ def best_knots(x: np.ndarray, y: np.ndarray, w: np.ndarray, start: list[float], 
     knots = values[np.minimum(cuts, len(values) - 1)]
     # One knot is placed by the last scan alone, which tries every gap.
     restarts = 0 if count == 1 else RESTARTS_A_KNOT * min(count, 10) * (3 if len(values) <= FEW_POINTS else 1)
-    _search(values, sums, cuts, knots, np.random.default_rng(0).random((restarts, count + 1)))
+    _search(values, sums, cuts, knots, _draws(restarts, count + 1))
     return knots[1:-1].tolist()
