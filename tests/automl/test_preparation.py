@@ -75,6 +75,16 @@ def test_a_large_category_with_no_effect_costs_little(name):
     assert with_it > without - 0.02
 
 
+@pytest.mark.parametrize(
+    ("name", "scaling"), [("straight line", "standard"), ("Theil-Sen", "standard"), ("Gaussian process", "yeo-johnson")]
+)
+def test_a_learner_that_hundreds_of_dummies_would_slow_or_break_gets_one_column(name, scaling):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.uniform(size=200), "lab": (np.arange(200) // 2).astype(str)})
+    model = automl.learner(name, preparation=Preparation(scaling=scaling)).fit(frame, rng.normal(size=200))
+    assert model.members_[0].estimator.n_features_in_ == 2
+
+
 def test_a_learning_row_does_not_see_its_own_target_in_its_levels_mean():
     rng = np.random.default_rng(0)
     frame, noise = pd.DataFrame({"pair": (np.arange(4000) // 2).astype(str)}), rng.normal(size=4000)
